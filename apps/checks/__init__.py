@@ -1,0 +1,1 @@
+"""Pure functions over text and rows: no Django, no I/O, no clock."""
