@@ -1,0 +1,28 @@
+"""What tracing says about one number in an answer."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+FigureClass = Literal["quoted", "literal", "derived", "contradicted", "unreceipted"]
+Operation = Literal["sum", "average", "count", "share", "difference", "ratio", "growth"]
+
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    """Where to look. `source` indexes the sources; no `rows` means every row of a table, or a passage."""
+
+    source: int
+    rows: tuple[int, ...]
+    column: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class Figure:
+    """`start` and `end` count code points in the answer. `expected` is what the source holds or gives instead."""
+
+    start: int
+    end: int
+    kind: FigureClass
+    expected: str | None = None
+    operation: Operation | None = None
+    origins: tuple[Origin, ...] = ()

@@ -1,0 +1,210 @@
+"""Read numbers as people write them, and leave out those that measure nothing."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from apps.checks.figures.words import FUNCTION_WORDS, MONTHS, Text, lexicon
+
+Form = Literal["plain", "percent", "multiple"]
+
+_UNITS = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen"
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_SPELLED = {word: n for n, word in enumerate(_UNITS.split())} | {
+    word: 20 + 10 * n for n, word in enumerate(_TENS.split())
+}
+SCALES = {"thousand": 1e3, "million": 1e6, "billion": 1e9, "trillion": 1e12}
+_SCALE_WORDS = SCALES | {"hundred": 1e2, "dozen": 12.0, "k": 1e3, "mn": 1e6, "mio": 1e6, "bn": 1e9}
+_SCALE_SUFFIXES = _SCALE_WORDS | {"m": 1e6, "b": 1e9, "t": 1e12, "tn": 1e12}
+_SUFFIXES = lexicon("x ms sec min h hr hrs kg km cm mm kb mb gb tb pp") | {"", *_SCALE_SUFFIXES}
+_MONTHS = {*MONTHS, *(month[:3] for month in MONTHS), "sept"}
+_LABELS = lexicon("id ids rank version page step note section chapter top bottom first last")
+_ABOUT = lexicon("about around roughly approximately approx nearly almost some circa close")
+_ABOVE = lexicon("over above more least exceeds exceeding")
+_BELOW = lexicon("under below less fewer")
+# How far from its value a hedged figure may be, at most.
+_LEEWAY = 0.1
+
+_DIGITS = re.compile(r"([\d.,'’\s]{1,40})([a-z]*)")
+_GROUPED = re.compile(r"\d+|[1-9]\d{0,2}(?:([.,'’\s])\d{2,3})*[.,'’\s]\d{3}")
+_PREFIX = re.compile(r"(?:(?<![^\s(|*:~≈])([-−+]|–(?=\S)))?[$€£¥₹]? ?(?<![-−+–] )([-−])?\Z")
+_DECIMAL_COMMA = re.compile(r"\d,\d\d?\b(?!,\d)|\d\.\d{3}[.,]\d")
+_DECIMAL_POINT = re.compile(r"\d\.\d\d?\b(?!\.\d)|\d,\d{3}[.,]\d")
+_LIST_MARKER = re.compile(r"\n[\s#*>-]*\Z")
+
+
+@dataclass(slots=True)
+class Numeral:
+    """A number over words `first` to `last`. It stands for every magnitude from `low` to `high`."""
+
+    first: int
+    last: int
+    start: int
+    end: int
+    value: float
+    step: float
+    scale: float = 1.0
+    form: Form = "plain"
+    low: float = 0.0
+    high: float = 0.0
+    negative: bool = False
+    spelled: bool = False
+    # Digits and nothing else, as a year or an identifier would be written.
+    bare: bool = False
+    # 1 after "more than", -1 after "less than".
+    side: int = 0
+
+    def fits(self, value: float) -> bool:
+        return self.low <= abs(value) <= self.high
+
+
+def read_numerals(text: Text) -> list[Numeral]:
+    candidates = [i for i, word in enumerate(text.words) if word[:1].isdecimal() or word in _SPELLED]
+    digits = " ".join([text.words[i] for i in candidates])
+    european = bool(_DECIMAL_COMMA.search(digits)) and not _DECIMAL_POINT.search(digits)
+    numerals: list[Numeral] = []
+    for i in candidates:
+        if numerals and i <= numerals[-1].last:
+            continue
+        numeral = _spelled(text, i) if text.words[i] in _SPELLED else _in_digits(text, i, european)
+        if numeral is None:
+            continue
+        _read_suffix(text, numeral)
+        if not _is_label(text, numeral):
+            if numerals:
+                _share_suffix(text, numerals[-1], numeral)
+            numerals.append(numeral)
+    for numeral in numerals:
+        _set_bounds(text, numeral)
+    return numerals
+
+
+def read_digits(digits: str, european: bool = False) -> tuple[float, int] | None:
+    """The value and its decimal places. `european` settles the one open case: a single mark before three digits."""
+    if digits.isdecimal():
+        return float(digits), 0
+    cut = max(digits.rfind("."), digits.rfind(","))
+    whole, mark, fraction = digits[:cut], digits[cut], digits[cut + 1 :]
+    groups = len(fraction) == 3 and whole.isdecimal() and len(whole) <= 3 and whole != "0" and european == (mark == ".")
+    if cut < 0 or groups or mark in whole:
+        whole, fraction = digits, ""
+    if not _GROUPED.fullmatch(whole) or (fraction and not fraction.isdecimal()):
+        return None
+    return float(f"{''.join(filter(str.isdecimal, whole))}.{fraction}"), len(fraction)
+
+
+def _in_digits(text: Text, i: int, european: bool) -> Numeral | None:
+    match = _DIGITS.fullmatch(text.words[i])
+    if not match or match[2] not in _SUFFIXES:
+        return None
+    digits, suffix = match.groups()
+    gap, start = text.gaps[i][-5:], text.starts[i]
+    if gap.endswith((" .", "$.")):
+        digits, gap, start = f"0.{digits}", gap[:-1], start - 1
+    if not (reading := read_digits(digits, european)):
+        return None
+    numeral = Numeral(i, i, start, text.end(i), reading[0], 10.0 ** -reading[1], _SCALE_SUFFIXES.get(suffix, 1.0))
+    numeral.form = "multiple" if suffix == "x" else "plain"
+    numeral.bare = text.words[i].isdecimal()
+    # A dash that touches the word before it joins a range or a name, and is no sign.
+    if gap != " " and (prefix := _PREFIX.search(f"{'w' if i else ' '}{gap}")) and (marks := prefix[0].lstrip()):
+        signed = not (marks == "-" and gap == "-" and i)
+        numeral.negative = signed and (prefix[1] or prefix[2] or "+") != "+"
+        numeral.start -= len(marks) if signed else 0
+        numeral.bare &= not signed
+    return numeral
+
+
+def _spelled(text: Text, first: int) -> Numeral:
+    words, last = text.words, first
+    total, part, step = 0.0, float(_SPELLED[words[first]]), 1.0
+    while text.gaps[last + 1] in (" ", "-") and last - first < 20:
+        ahead = last + 2 if words[last + 1] == "and" and step > 1 else last + 1
+        word = words[ahead]
+        if word in _SPELLED and (
+            part % 100 == 0 < step - 1 or (part % 100 >= 20 and part % 10 == 0 < _SPELLED[word] < 10)
+        ):
+            part, step = part + _SPELLED[word], 1.0
+        elif word == "hundred" and part:
+            part, step = part * 100, 100.0
+        elif word in SCALES and part:
+            total, part, step = total + part * SCALES[word], 0.0, SCALES[word]
+        else:
+            break
+        last = ahead
+    return Numeral(first, last, text.starts[first], text.end(last), total + part, step, spelled=True)
+
+
+def _read_suffix(text: Text, numeral: Numeral) -> None:
+    following = numeral.last + 1
+    gap, word = text.gaps[following], text.words[following]
+    if (mark := gap.lstrip(" \u00a0\u202f")[:1]) in ("%", "×"):
+        numeral.form = "percent" if mark == "%" else "multiple"
+        numeral.end += gap.index(mark) + 1
+    elif gap == " " and word in _SCALE_WORDS:
+        numeral.scale, numeral.last, numeral.end = _SCALE_WORDS[word], following, text.end(following)
+    elif gap == " " and (word in ("percent", "pct") or text.words[following : following + 2] == ["per", "cent"]):
+        numeral.form, numeral.last = "percent", following + (word == "per")
+        numeral.end = text.end(numeral.last)
+    else:
+        return
+    numeral.bare = False
+
+
+def _is_label(text: Text, numeral: Numeral) -> bool:
+    """Whether the number is part of a date, a time, a list's numbering or an identifier."""
+    i = numeral.first
+    before, gap, after, next_gap = (
+        text.words[i - 1],
+        text.gaps[i],
+        text.words[numeral.last + 1],
+        text.gaps[numeral.last + 1],
+    )
+    if i and gap in ("-", "_", ".", "/", "=") and before[0].isalpha() and before not in FUNCTION_WORDS:
+        return gap != "="
+    if not (numeral.bare or numeral.spelled):
+        return False
+    if gap.endswith("#") or (before in _LABELS and gap in (" ", "-")) or (before == "no" and gap == ". "):
+        return True
+    if numeral.spelled:
+        return False
+    if (
+        next_gap[:1] in (".", ")")
+        and next_gap[1:2] in (" ", "*")
+        and _LIST_MARKER.search(gap[-12:] if i else f"\n{gap[-12:]}")
+    ):
+        return True
+    if len(text.words[i]) > 2:
+        return text.words[i][0] == "0"
+    dated = (before in _MONTHS and gap in (" ", ". ")) or (
+        after in _MONTHS and next_gap == " " and text.written[i + 1].istitle()
+    )
+    return (dated and numeral.value <= 31) or (after in ("am", "pm") and next_gap == " ")
+
+
+def _share_suffix(text: Text, low: Numeral, high: Numeral) -> None:
+    """In "1.2 to 1.5 million" and "10-15%", what is written once holds for both ends."""
+    if high.first - low.last > 2 or low.value > high.value or low.form != "plain" or low.scale != 1:
+        return
+    between = text.words[low.last + 1 : high.first]
+    dashed = not between and text.gaps[high.first].rstrip("$€£") in ("-", "–")
+    if dashed or between == ["to"] or (between == ["and"] and text.words[low.first - 1] == "between"):
+        low.scale, low.form, low.bare = high.scale, high.form, low.bare and high.bare
+
+
+def _set_bounds(text: Text, numeral: Numeral) -> None:
+    i = numeral.first
+    before = text.words[i - 2] if i > 1 and text.words[i - 1] in ("than", "to") else text.words[i - 1]
+    hedged = before in _ABOUT or "~" in text.gaps[i] or "≈" in text.gaps[i]
+    numeral.side = (before in _ABOVE) - (before in _BELOW)
+    value = numeral.value = numeral.value * numeral.scale
+    step = numeral.step = numeral.step * numeral.scale
+    # "2,300" may be rounded, but "200" is exact unless the writer says otherwise.
+    if hedged or numeral.side or (value >= 1000 and step == 1 and value % 100 == 0):
+        while value and value % (step * 10) == 0:
+            step *= 10
+        step = max(numeral.step, min(step, value * (_LEEWAY if hedged or numeral.side else _LEEWAY / 2)))
+    # The slack lets a value that lies exactly on a half round either way, whatever binary floats made of it.
+    reach = step / 2 + value * 1e-14
+    numeral.low = value - (0 if numeral.side > 0 else reach * (2 if numeral.side else 1))
+    numeral.high = value + (0 if numeral.side < 0 else reach * (2 if numeral.side else 1))

@@ -1,0 +1,70 @@
+"""Cut text into words, so that answers, cells and column names are all read alike."""
+
+import re
+from itertools import accumulate
+
+
+def lexicon(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+MONTHS = (
+    "january",
+    "february",
+    "march",
+    "april",
+    "may",
+    "june",
+    "july",
+    "august",
+    "september",
+    "october",
+    "november",
+    "december",
+)
+LINKS = lexicon("a an the of for in on at to from by is are was were be been has have had s its their his her our")
+FUNCTION_WORDS = LINKS | lexicon(
+    "and or but with as it this that these those all each per no not than so if we you they he she i us what which how "
+    "who when there both only just up down out over about between"
+)
+
+# Scripts from U+2E80 up put no space round a number, so their letters never join digits in one word.
+_LETTER = r"[^\W_\u2e80-\uffff]"
+_WORD = re.compile(
+    rf"""((?=\d)(?:
+        (?:19|20)\d\d-\d\d(?:-\d\d)?(?!\d) | \d++(?:-\d++){{2,}}
+        | \d{{1,3}}(?:\ \d{{3}}){{1,5}},\d\d?(?!\d) | \d{{1,3}}(?:\ \d{{3}}){{2,5}}(?!\d)
+        | \d++(?:[.,:/]\d++|['’\u00a0\u202f\u2009]\d{{3}}(?!\d))*+
+    ){_LETTER}*+ | {_LETTER}++ | [^\W\d_]++)""",
+    re.VERBOSE,
+)
+
+
+class Text:
+    """Words in lower case. `gaps[i]` is what stands before word i; an empty word closes the text."""
+
+    def __init__(self, text: str) -> None:
+        parts = _WORD.split(text)
+        self.gaps = [*parts[::2], ""]
+        self.written = [*parts[1::2], ""]
+        self.words = list(map(str.lower, self.written))
+        self.starts = list(accumulate(map(len, parts)))[::2]
+
+    def end(self, index: int) -> int:
+        return self.starts[index] + len(self.written[index])
+
+
+def split(text: str) -> tuple[str, ...]:
+    return (text.lower(),) if text.isalpha() else tuple(_WORD.findall(text.lower()))
+
+
+def stem(word: str) -> str:
+    """Enough for a singular to meet its plural."""
+    return word[:-3] + "y" if word.endswith("ies") else word.removesuffix("s")
+
+
+def stems(text: str) -> frozenset[str]:
+    """The words of a column's name that carry meaning, also where it is written in camel case."""
+    return frozenset(
+        stem(word) for word in split(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text)) if word not in FUNCTION_WORDS
+    )
