@@ -1,0 +1,76 @@
+"""Telephone numbers."""
+
+import re
+
+from apps.checks.personal.labels import Support
+from apps.checks.personal.rules import Context, Rule, Span
+
+_EXTENSION = r"(?: ?(?:x|ext\.? ?)\d{1,6})?\b"
+_GROUPS = r"\d(?:(?:[ ./-]|[ .-]?\(|\)[ .-]?| [/-] )?\d)"
+_NOT_DIGIT = re.compile(r"\D")
+_DECIMAL = re.compile(r"\+?[\d ]+\.\d+\)?|\+?\d+\.\d+(?:[ (/-]+[\d.]+)+")
+_THOUSANDS = re.compile(r"\+?[1-9]\d{0,2}(?:[ .]\d{3})+")
+_DATE_OR_RANGE = re.compile(
+    r"""\(?(?:(?:19|20)\d\d([-./])[01]?\d\1[0-3]?\d | [0-3]?\d([-./])[0-3]?\d\2(?:19|20)\d\d)(?!\d).*
+      | \(?(?:19|20)\d\d(?:[ /-]+(?:19|20)\d\d)+ | [0-2]\d[03]0[ -]+[0-2]\d[03]0""",
+    re.VERBOSE,
+)
+
+
+def _international(context: Context, start: int, end: int) -> Span | None:
+    import phonenumbers
+
+    value = context.text[start:end]
+    if context.text[start - 1 : start].isdigit() or (_DECIMAL.fullmatch(value) and len(value.split(".")[1]) < 7):
+        return None
+    # A rise is written with a plus sign too.
+    like_a_rise = value[1:].isdigit() or _THOUSANDS.fullmatch(value)
+    if like_a_rise and len(_NOT_DIGIT.sub("", value)) < 11 and context.support("phone", start) < Support.LIKELY:
+        return None
+    # The pattern runs on into any figure that follows, so groups are dropped until a number is left.
+    while value:
+        try:
+            number = phonenumbers.parse(value)
+            if phonenumbers.is_possible_number_with_reason(number) == phonenumbers.ValidationResult.IS_POSSIBLE:
+                return start, start + len(value)
+        except phonenumbers.NumberParseException:
+            pass
+        value = value.rpartition(" ")[0]
+    return None
+
+
+def _familiar(context: Context, start: int, end: int) -> Span | None:
+    accepted = context.stands_alone(start, end) and context.support("phone", start) > Support.AGAINST
+    return (start, end) if accepted else None
+
+
+def _labelled(context: Context, start: int, end: int) -> Span | None:
+    value = re.split(" ?[xe]", context.text[start:end])[0]
+    if _DECIMAL.fullmatch(value) or _DATE_OR_RANGE.fullmatch(value) or not context.stands_alone(start, end):
+        return None
+    if (length := len(_NOT_DIGIT.sub("", value))) > 15:
+        return None
+    support = max(context.support("phone", start), Support.LIKELY if context.tagged("phone", end) else Support.NONE)
+    return (start, end) if support >= _support_needed(value, length) else None
+
+
+def _support_needed(value: str, length: int) -> Support:
+    """The more a number looks like a count, the more plainly it must be called a phone."""
+    if value.isdigit() and not value.startswith("0"):
+        return Support.LIKELY if length >= 10 else Support.NAMED
+    if _THOUSANDS.fullmatch(value):
+        return Support.LIKELY if length >= 9 else Support.NAMED
+    return Support.FAINT if length >= 9 else Support.LIKELY
+
+
+_NORTH_AMERICAN = r"(?:\b(?:00)?1[ .-])?(?:\([2-9]\d\d\) ?\d{3}[ .-]|\b[2-9]\d\d(?:-\d{3}-|\.\d{3}\.))\d{4}"
+_WITH_TRUNK_PREFIX = (
+    r"\(0\d{1,4}\) ?\d{3,4}[ -]?\d{3,4}|\(\d\d\) \d{4,5}-\d{4}"
+    r"|\b0[1-9](?:(?: \d\d){4}|(?:\.\d\d){4}|\d{0,3} \d{3,4} \d{3,4}|\d\d? \d{2,3} \d\d \d\d|\d{3} \d{6})"
+)
+
+RULES = (
+    Rule("phone", rf"\+{_GROUPS}{{7,16}}{_EXTENSION}", _international),
+    Rule("phone", rf"(?:{_NORTH_AMERICAN}|{_WITH_TRUNK_PREFIX}){_EXTENSION}", _familiar),
+    Rule("phone", rf"(?:[+(]|\b){_GROUPS}{{6,}}{_EXTENSION}", _labelled, needs="phone"),
+)

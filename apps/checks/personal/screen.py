@@ -1,0 +1,43 @@
+"""Runs the rules over a text and settles their overlaps."""
+
+from collections.abc import Iterator
+
+import re2
+
+from apps.checks.personal import addresses, keys, national_ids, payments, phones
+from apps.checks.personal.findings import Finding
+from apps.checks.personal.folding import Folded
+from apps.checks.personal.rules import Context
+
+# Where two rules claim the same span, the earlier one names it.
+_RULES = (*keys.RULES, *addresses.RULES, *payments.RULES, *national_ids.RULES, *phones.RULES)
+_PATTERNS = [re2.compile(rule.pattern.encode()) for rule in _RULES]
+_ANY = re2.Set.SearchSet()
+for _rule in _RULES:
+    _ANY.Add(_rule.pattern)
+_ANY.Compile()
+
+
+def find(text: str) -> list[Finding]:
+    """The personal data in `text`, in text order and never overlapping."""
+    folded = Folded(text)
+    findings: list[Finding] = []
+    for claim in sorted(_claims(folded), key=lambda claim: (claim.start, -claim.end)):
+        if not findings or claim.start >= findings[-1].end:
+            findings.append(claim)
+        elif claim.end > findings[-1].end:
+            # Dropping the later claim would leave the end of its value in the clear.
+            findings[-1] = Finding(findings[-1].category, findings[-1].start, claim.end)
+    return findings
+
+
+def _claims(folded: Folded) -> Iterator[Finding]:
+    context = Context(folded.text)
+    # With one byte to a code point, RE2's offsets need no conversion, which is most of its cost on a str.
+    narrow = folded.text.encode("ascii", "replace")
+    for index in sorted(_ANY.Match(narrow) or ()):
+        rule = _RULES[index]
+        if rule.needs is None or rule.needs in context.topics:
+            for candidate in _PATTERNS[index].finditer(narrow):
+                if span := rule.judge(context, *candidate.span()):
+                    yield Finding(rule.category, *folded.original_span(*span))

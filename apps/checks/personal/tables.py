@@ -1,0 +1,49 @@
+"""Finds the column header above a place in a Markdown, CSV or tab-separated table, or in a plain list."""
+
+import re
+from bisect import bisect_right
+from itertools import accumulate
+
+# Finding a column costs the length of its row, so without a bound one long line would take quadratic time.
+_LONGEST_ROW = 4000
+_QUOTED = re.compile(r'"[^"]*(?:"|$)')
+_RULE = re.compile(r"[ :|]*-[ :|-]*\r?")
+_LETTER = re.compile(r"[^\W\d]")
+
+
+class Tables:
+    def __init__(self, text: str) -> None:
+        self._lines = text.split("\n")
+        self._starts = [0, *accumulate(len(line) + 1 for line in self._lines)]
+        self._headers: list[tuple[str, list[str]] | None] = []
+        delimiter, names, previous = "\n", [""], ""
+        for line in self._lines:
+            if "|" in line and _RULE.fullmatch(line):
+                delimiter, names = "|", _cells(previous, "|")
+            is_row = len(line) <= _LONGEST_ROW and _continues(line, delimiter, len(names))
+            self._headers.append((delimiter, names) if is_row else None)
+            if not is_row:
+                delimiter = next((mark for mark in "|\t;," if mark in line), "\n")
+                names = line.split(delimiter)
+            previous = line
+
+    def cell(self, position: int) -> tuple[str, str] | None:
+        """The column's header, and what the cell holds before `position`."""
+        row = bisect_right(self._starts, position) - 1
+        if (header := self._headers[row]) is None:
+            return None
+        delimiter, names = header
+        cells = _cells(self._lines[row][: position - self._starts[row]], delimiter)
+        return (names[len(cells) - 1], cells[-1]) if len(cells) <= len(names) else None
+
+
+def _continues(line: str, delimiter: str, width: int) -> bool:
+    if delimiter == "\n":
+        return "|" not in line and not _LETTER.search(line)
+    if delimiter == "|":
+        return "|" in line
+    return not line.lstrip().startswith("{") and len(_cells(line, delimiter)) == width
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    return (line.replace("\\|", "") if delimiter == "|" else _QUOTED.sub("", line)).split(delimiter)
