@@ -47,11 +47,10 @@ def _ipv6(context: Context, start: int, end: int) -> Span | None:
         start = end - len(value)
     if value.endswith(":") and not value.endswith("::"):
         value = value[:-1]
-    # SQL casts and slices such as `1::dec` and `[10::2]` are valid addresses too.
-    substantial = any(len(group) >= 4 for group in value.split(":")) and any(map(str.isdigit, value))
-    if not substantial or not _identifies_a_host(value) or re.match(r"[g-zG-Z]", context.text[end : end + 1]):
-        return None
-    return start, start + len(value)
+    # SQL casts and slices such as `2024::dec` and `[10::2]` are valid addresses too.
+    substantial = len(re.findall(r"\w+", value)) > 2 or value.lower().startswith(("fe80:", "fd"))
+    whole = not re.match(r"[g-zG-Z]", context.text[end : end + 1])
+    return (start, start + len(value)) if substantial and whole and _identifies_a_host(value) else None
 
 
 def _identifies_a_host(value: str) -> bool:

@@ -23,11 +23,12 @@ _PRIVATE_KEY = (
 _ASSIGNMENT = (
     r"(?i)(?:secret|passw(?:or)?d|passphrase|pwd|(?:api|access|secret|account)[_-]?key|(?:api|access|auth)[_-]?token)"
     r"""(?:["']? *[:=] *(?:"[^"\n]{4,}"|'[^'\n]{4,}')| ?= ?[^\s"';&,]{4,})"""
+    r"""|(?m:passw(?:or)?d: [^\s"']{6,}\r?$)"""
 )
-_ASSIGNED_VALUE = re.compile(r"""[:=] *(?:"(.*)"|'(.*)'|(.*?)[.)`]*)\Z""")
+_OPERATOR = re.compile(r"""[:=] *["']?""")
 _STAND_IN = re.compile(
-    r"""(?ix) [$%]?[{<(\[].* | \$[a-z_]+ | [*x•.]+ | [a-z_.]+[(\[].* | (?:your|os\.|env\.|settings\.).*
-      | null | none | true | false | redacted | hidden | required | string | password"""
+    r"""(?ix) [$%]?[{<(\[].* | \$[a-z_]+ | [*x•.]+ | [a-z_.]+[(\[].* | [a-z_]+\.[a-z_.]+ | your.*
+      | null | none | true | false | redacted | hidden | required | expired | missing | string | password"""
 )
 _CHARACTER_RUN = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|\d+")
 _DATE_OR_FIGURE = re.compile(r"[\d:.,/%$TZ+-]+|[A-Za-z]+(?:[-_/'][A-Za-z]+)*")
@@ -50,18 +51,15 @@ def _url_password(context: Context, start: int, end: int) -> Span | None:
 
 
 def _assigned(context: Context, start: int, end: int) -> Span | None:
-    value = _ASSIGNED_VALUE.search(context.text, start, end)
-    if not value or not (secret := value[value.lastindex or 0]) or _STAND_IN.fullmatch(secret):
-        return None
-    return value.span(value.lastindex or 0)
+    value = _OPERATOR.split(context.text[start:end], maxsplit=1)[1]
+    start, secret = end - len(value), value.rstrip("\"'.)`\r")
+    return (start, start + len(secret)) if secret and not _STAND_IN.fullmatch(secret) else None
 
 
 def _labelled_token(context: Context, start: int, end: int) -> Span | None:
     value = context.text[start:end]
-    if not _random(value):
-        return None
     needed = Support.NAMED if _UUID.fullmatch(value) else Support.LIKELY
-    return (start, end) if context.support("key", start) >= needed else None
+    return (start, end) if _random(value) and context.support("key", start) >= needed else None
 
 
 def _labelled_password(context: Context, start: int, end: int) -> Span | None:
@@ -75,7 +73,7 @@ def _labelled_password(context: Context, start: int, end: int) -> Span | None:
 def _random(value: str) -> bool:
     """Generated text changes between capitals, small letters and digits far more often than a name does."""
     runs = _CHARACTER_RUN.findall(value)
-    changes = len(runs) - len(re.findall("[-_./]+", value)) - 1
+    changes = len(runs) - len(re.findall("[-_./+]+", value)) - 1
     return changes >= 3 and (changes * 4 >= len(value) or (changes * 10 >= len(value) and any(map(str.isdigit, runs))))
 
 

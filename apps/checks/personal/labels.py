@@ -3,7 +3,6 @@
 import re
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Self
 
 import re2
 
@@ -13,6 +12,8 @@ UNSPACED = r"\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 
 
 class Support(IntEnum):
+    """A label gives faint support, and one step more each for being unambiguous and for being direct."""
+
     AGAINST = -1
     NONE = 0
     FAINT = 1
@@ -29,21 +30,28 @@ class Label:
     def support(self, topic: Topic) -> Support:
         if self.topic == topic:
             return Support(Support.FAINT + self.unambiguous + self.direct)
-        return Support.AGAINST if self.topic == "impersonal" and self.direct else Support.NONE
+        # A bare "ID" rules out a phone or a card, but is what people call a national id.
+        rules_out = self.topic == "impersonal" and self.direct and (self.unambiguous or topic != "national_id")
+        return Support.AGAINST if rules_out else Support.NONE
 
-    @classmethod
-    def ending(cls, text: str) -> Self | None:
-        """The label nearest the end of `text`."""
-        words = [word.lower() for word in _WORD.findall(text)]
-        direct = True
-        for end in range(len(words), 0, -1):
-            for start in range(max(end - 3, 0), end):
-                meaning = _MEANINGS.get("".join(words[start:end]))
-                # In "call about the order on ...", what follows is not the order's number.
-                if meaning and not (meaning[0] == "impersonal" and words[-1] in ("at", "on")):
-                    return cls(*meaning, direct)
-            direct = direct and words[end - 1] in _LINKS
-        return None
+
+def last_label(text: str) -> Label | None:
+    words = [word.lower() for word in _WORD.findall(text)]
+    direct, past_a_value = True, False
+    for end in range(len(words), 0, -1):
+        for start in range(max(end - 3, 0), end):
+            meaning = _MEANINGS.get("".join(words[start:end]))
+            # In "call about the order on ...", what follows is not the order's number.
+            if meaning and not (meaning[0] == "impersonal" and words[-1] in ("at", "on")):
+                return Label(*meaning, direct)
+        # A label carries along a list of values, but not past a value into other words.
+        if words[end - 1].isdigit() or words[end - 1] == "\n":
+            past_a_value = True
+        elif words[end - 1] not in _LINKS:
+            direct = False
+        if past_a_value and not direct:
+            break
+    return None
 
 
 def topics_in(text: str) -> set[Topic]:
@@ -66,7 +74,7 @@ _MEANINGS = {
 _LINKS = frozenset(LINKS.split())
 # Scripts without spaces have no word breaks to find, so their labels are spelled out and the rest is skipped.
 _UNSPACED_LABELS = "|".join(filter(re.compile(f"[{UNSPACED}]").match, _MEANINGS))
-_WORD = re.compile(rf"{_UNSPACED_LABELS}|[A-Z]?[^\W\d_A-Z{UNSPACED}]+|[A-Z]+(?![a-z]{{2}})")
+_WORD = re.compile(rf"{_UNSPACED_LABELS}|[A-Z]?[^\W\d_A-Z{UNSPACED}]+|[A-Z]+(?![a-z]{{2}})|\d+|\n")
 _TOPICS = [topic for topic in NAMES if topic != "impersonal"]
 _MENTIONS = re2.Set.SearchSet()
 for _topic in _TOPICS:

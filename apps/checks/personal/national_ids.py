@@ -34,7 +34,7 @@ _PLAIN = {
     13: ("za.idnr", "ch.ssn", "kr.rrn", "ro.cnp"),
     15: ("fr.nir",),
 }
-_NATIONAL_INSURANCE = r"\b[A-CEGHJ-PR-TW-Z][A-CEGHJ-NPR-TW-Z](?:\d{6}|(?: ?\d\d){3} )[A-D]\b"
+_NATIONAL_INSURANCE = r"\b(?:[A-CEGHJ-PR-TW-Z][A-CEGHJ-NPR-TW-Z]\d{6}|[A-Z]{2}(?: ?\d\d){3} )[A-D]\b"
 _DATE_OR_AMOUNT = re.compile(r"\d{4}-\d\d-\d\d|\d\d[.-]\d\d[.-]\d{4}|\d+\.\d+|\d{8}")
 
 
@@ -43,9 +43,8 @@ def _valid(scheme: str, value: str) -> bool:
 
 
 def _distinctive(scheme: str | None, context: Context, start: int, end: int) -> Span | None:
-    if context.stands_alone(start, end) and (scheme is None or _valid(scheme, context.text[start:end])):
-        return (start, end) if context.support("national_id", start) > Support.AGAINST else None
-    return None
+    valid = context.stands_alone(start, end) and (scheme is None or _valid(scheme, context.text[start:end]))
+    return (start, end) if valid and context.support("national_id", start) > Support.AGAINST else None
 
 
 def _labelled(context: Context, start: int, end: int) -> Span | None:
@@ -54,7 +53,7 @@ def _labelled(context: Context, start: int, end: int) -> Span | None:
     if not 8 <= len(compact) <= 18 or _DATE_OR_AMOUNT.fullmatch(value):
         return None
     support = context.support("national_id", start)
-    if support < Support.LIKELY or not (context.stands_alone(start, end) or context.text[start - 1] == "#"):
+    if support < Support.LIKELY or not context.stands_alone(start, end):
         return None
     # A mistyped number still identifies someone, so one that is named outright needs no checksum.
     checks_out = (_valid(scheme, compact) for scheme in _PLAIN.get(len(compact), ()))
@@ -64,5 +63,5 @@ def _labelled(context: Context, start: int, end: int) -> Span | None:
 RULES = (
     *(Rule("national_id", rf"\b{shape}\b", partial(_distinctive, scheme)) for scheme, shape in _DISTINCTIVE.items()),
     Rule("national_id", _NATIONAL_INSURANCE, partial(_distinctive, None)),
-    Rule("national_id", r"\b(?:[A-Z]{2} |[A-Z]{0,6})\d(?:[ .-]?\d|[A-Z]){4,}(?: [A-D])?\b", _labelled, "national_id"),
+    Rule("national_id", r"\b[A-Z]{0,6}\d(?:[ .-]?\d|[A-Z]){4,}\b", _labelled, needs="national_id"),
 )

@@ -16,7 +16,7 @@ _ISSUED = re.compile(
 )
 _SEPARATOR = re.compile(r"[ .-]")
 _DOUBLED = str.maketrans("0123456789", "0246813579")
-_LONGEST_IBAN, _SHORTEST_IBAN = 34, 15
+_GROUPED_ACCOUNT = r"[ -](?:[a-z]{4}|[a-z\d]\d{3})(?:[ -][a-z\d]{4}){1,6}(?:[ -][a-z\d]{1,4})?"
 
 
 def _card(context: Context, start: int, end: int) -> Span | None:
@@ -27,13 +27,11 @@ def _card(context: Context, start: int, end: int) -> Span | None:
         digits, end = digits[:-3], end - 4
     if not _passes_luhn(digits) or not context.stands_alone(start, end):
         return None
-    # One number in ten passes Luhn, so a bare one gives way to a label such as "order".
-    issued = Support.AGAINST if len(groups) > 1 and " " in context.text[start:end] else Support.NONE
-    return (
-        (start, end)
-        if context.support("card", start) >= (issued if _ISSUED.fullmatch(digits) else Support.LIKELY)
-        else None
-    )
+    # One number in ten passes Luhn, so unless it is spaced like a card it gives way to a label such as "order".
+    needed = Support.AGAINST if " " in context.text[start:end] else Support.NONE
+    if not _ISSUED.fullmatch(digits):
+        needed = Support.LIKELY
+    return (start, end) if context.support("card", start) >= needed else None
 
 
 def _passes_luhn(digits: str) -> bool:
@@ -45,15 +43,15 @@ def _iban(context: Context, start: int, end: int) -> Span | None:
 
     # The pattern cannot tell the last group from a short word after it, so each possible end is tried.
     groups = re.split("[ -]", context.text[start:end])
-    while len(compact := "".join(groups)) >= _SHORTEST_IBAN:
-        if len(compact) <= _LONGEST_IBAN and iban.is_valid(compact, check_country=False):
+    while groups:
+        if iban.is_valid("".join(groups), check_country=False):
             return start, start + len(" ".join(groups))
         groups.pop()
     return None
 
 
 RULES = (
-    Rule("iban", r"(?i)\b[a-z]{2}\d\d(?:[a-z\d]{11,30}|(?:[ -][a-z\d]{4}){2,7}(?:[ -][a-z\d]{1,4})?)\b", _iban),
+    Rule("iban", rf"(?i)\b[a-z]{{2}}\d\d(?:[a-z\d]{{11,30}}|{_GROUPED_ACCOUNT})\b", _iban),
     Rule("card", r"\b[2-6]\d{13,18}\b", _card),
     Rule("card", r"\b(?:2[2-7]|[3-6]\d)\d\d(?:(?:[ .-]\d{4}){3}(?:[ -]\d{3})?|[ -]\d{6}[ -]\d{4,5})\b", _card),
     Rule("card", r"\b(?:\d{12,19}|\d{4}(?:[ -]\d{4}){2}[ -]\d{1,4})\b", _card, needs="card"),

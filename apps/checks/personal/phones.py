@@ -1,14 +1,16 @@
 """Telephone numbers."""
 
 import re
+from contextlib import suppress
 
 from apps.checks.personal.labels import Support
 from apps.checks.personal.rules import Context, Rule, Span
 
 _EXTENSION = r"(?: ?(?:x|ext\.? ?)\d{1,6})?\b"
-_GROUPS = r"\d(?:(?:[ ./-]|[ .-]?\(|\)[ .-]?| [/-] )?\d)"
+_NEXT_DIGIT = r"(?:(?:[ /-]| ?\(|\)[ -]?| [/-] )?\d)"
+_TAG = re.compile(r"(?i)[ (-]{1,2}(?:phone|tel|mobile|cell|fax|office)(?! ?[\w:])")
 _NOT_DIGIT = re.compile(r"\D")
-_DECIMAL = re.compile(r"\+?[\d ]+\.\d+\)?|\+?\d+\.\d+(?:[ (/-]+[\d.]+)+")
+_DECIMAL = re.compile(r"[^.]*\.\d+(?:[ (/-].*)?")
 _THOUSANDS = re.compile(r"\+?[1-9]\d{0,2}(?:[ .]\d{3})+")
 _DATE_OR_RANGE = re.compile(
     r"""\(?(?:(?:19|20)\d\d([-./])[01]?\d\1[0-3]?\d | [0-3]?\d([-./])[0-3]?\d\2(?:19|20)\d\d)(?!\d).*
@@ -20,21 +22,20 @@ _DATE_OR_RANGE = re.compile(
 def _international(context: Context, start: int, end: int) -> Span | None:
     import phonenumbers
 
-    value = context.text[start:end]
-    if context.text[start - 1 : start].isdigit() or (_DECIMAL.fullmatch(value) and len(value.split(".")[1]) < 7):
+    value = context.text[start:end].removeprefix("(")
+    if context.text[start - 1 : start].isdigit() or _DECIMAL.fullmatch(value):
         return None
     # A rise is written with a plus sign too.
-    like_a_rise = value[1:].isdigit() or _THOUSANDS.fullmatch(value)
-    if like_a_rise and len(_NOT_DIGIT.sub("", value)) < 11 and context.support("phone", start) < Support.LIKELY:
-        return None
+    if value[1:].isdigit() or _THOUSANDS.fullmatch(value):
+        needed = Support.LIKELY if len(_NOT_DIGIT.sub("", value)) < 11 else Support.AGAINST
+        if not context.stands_alone(start, end) or context.support("phone", start) < needed:
+            return None
     # The pattern runs on into any figure that follows, so groups are dropped until a number is left.
     while value:
-        try:
-            number = phonenumbers.parse(value)
-            if phonenumbers.is_possible_number_with_reason(number) == phonenumbers.ValidationResult.IS_POSSIBLE:
-                return start, start + len(value)
-        except phonenumbers.NumberParseException:
-            pass
+        with suppress(phonenumbers.NumberParseException):
+            verdict = phonenumbers.is_possible_number_with_reason(phonenumbers.parse(value))
+            if verdict == phonenumbers.ValidationResult.IS_POSSIBLE:
+                return start, context.text.index(value, start) + len(value)
         value = value.rpartition(" ")[0]
     return None
 
@@ -45,12 +46,12 @@ def _familiar(context: Context, start: int, end: int) -> Span | None:
 
 
 def _labelled(context: Context, start: int, end: int) -> Span | None:
-    value = re.split(" ?[xe]", context.text[start:end])[0]
-    if _DECIMAL.fullmatch(value) or _DATE_OR_RANGE.fullmatch(value) or not context.stands_alone(start, end):
+    value = context.text[start:end].partition("x")[0].rstrip(" e")
+    if not context.stands_alone(start, end) or _DATE_OR_RANGE.fullmatch(value):
         return None
-    if (length := len(_NOT_DIGIT.sub("", value))) > 15:
+    if not 7 <= (length := len(_NOT_DIGIT.sub("", value))) <= 15:
         return None
-    support = max(context.support("phone", start), Support.LIKELY if context.tagged("phone", end) else Support.NONE)
+    support = max(context.support("phone", start), Support.LIKELY if _TAG.match(context.text, end) else Support.NONE)
     return (start, end) if support >= _support_needed(value, length) else None
 
 
@@ -65,12 +66,14 @@ def _support_needed(value: str, length: int) -> Support:
 
 _NORTH_AMERICAN = r"(?:\b(?:00)?1[ .-])?(?:\([2-9]\d\d\) ?\d{3}[ .-]|\b[2-9]\d\d(?:-\d{3}-|\.\d{3}\.))\d{4}"
 _WITH_TRUNK_PREFIX = (
-    r"\(0\d{1,4}\) ?\d{3,4}[ -]?\d{3,4}|\(\d\d\) \d{4,5}-\d{4}"
+    r"\(0\d{1,4}\) ?\d{3,4}[ -]?\d{3,4}|\(\d\d\) \d{4,5}-\d{4}|\b0[1-9]\d?-\d{3,4}-\d{4}|\b00[1-9]\d(?: \d{2,4}){3,4}"
     r"|\b0[1-9](?:(?: \d\d){4}|(?:\.\d\d){4}|\d{0,3} \d{3,4} \d{3,4}|\d\d? \d{2,3} \d\d \d\d|\d{3} \d{6})"
 )
 
 RULES = (
-    Rule("phone", rf"\+{_GROUPS}{{7,16}}{_EXTENSION}", _international),
+    Rule("phone", rf"(?:\(\+\d{{1,3}}\) ?|\+)\d(?:{_NEXT_DIGIT}|\.\d){{6,16}}{_EXTENSION}", _international),
     Rule("phone", rf"(?:{_NORTH_AMERICAN}|{_WITH_TRUNK_PREFIX}){_EXTENSION}", _familiar),
-    Rule("phone", rf"(?:[+(]|\b){_GROUPS}{{6,}}{_EXTENSION}", _labelled, needs="phone"),
+    Rule(
+        "phone", rf"(?:[+(]|\b)\d(?:{_NEXT_DIGIT}{{6,}}|\d*(?:\.\d{{2,4}}){{2,}}){_EXTENSION}", _labelled, needs="phone"
+    ),
 )

@@ -2,21 +2,21 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from apps.checks.personal.findings import Category
-from apps.checks.personal.labels import Label, Support, topics_in
+from apps.checks.personal.labels import Label, Support, last_label
 from apps.checks.personal.tables import Tables
 from apps.checks.personal.vocabulary import Topic
 
 Span = tuple[int, int]
 
 _REACH = 64
+_GENERIC_HEADERS = ("", "value", "details")
 _SENTENCE_END = re.compile(r"(?<=[\w)]{4})[.!;] (?![Nn]umber|\Z)|\n\n(?=\S)|。")
-_TAG = re.compile(r"[ (-]{1,2}([A-Za-z]{3,9})(?! ?[\w:])")
-_JOINED_BEFORE = re.compile(r"(?<=[A-Z\d][-/])|(?<=\d\.)|(?<=[$€£¥₹#_])|(?<=[€£¥₹] )")
-_JOINED_AFTER = re.compile(r"[-./]\d|-[A-Z]+\d|%| ?(?:[€£]|USD|EUR|GBP)(?! ?\w*\d)")
+_JOINED_BEFORE = re.compile(r"(?<=[A-Z\d]-)|(?<=\d\.)|(?<=[$€£¥₹])|(?<=[€£¥₹] )")
+_JOINED_AFTER = re.compile(r"[-.]\d|-[A-Z]+\d|%| ?(?:[€£]|USD|EUR|GBP)(?! ?\w*\d)")
 
 
 class Context:
@@ -25,10 +25,6 @@ class Context:
     def __init__(self, text: str) -> None:
         self.text = text
         self._header_labels: dict[str, Label | None] = {}
-
-    @cached_property
-    def topics(self) -> set[Topic]:
-        return topics_in(self.text)
 
     @cached_property
     def _tables(self) -> Tables:
@@ -40,25 +36,21 @@ class Context:
 
     def support(self, topic: Topic, start: int) -> Support:
         """How firmly the value's column header, or the words before it, say that it is a `topic`."""
-        label = self._column_label(start) or Label.ending(_SENTENCE_END.split(self.before(start))[-1])
+        cell = self._tables.cell(start)
+        label = self._cell_label(*cell) if cell else last_label(_SENTENCE_END.split(self.before(start))[-1])
         return label.support(topic) if label else Support.NONE
-
-    def tagged(self, topic: Topic, end: int) -> bool:
-        """Whether one word after the value labels it, as in "555 0132 (mobile)"."""
-        tag = _TAG.match(self.text, end)
-        label = Label.ending(tag[1]) if tag else None
-        return label is not None and label.topic == topic
 
     def before(self, start: int) -> str:
         return self.text[max(start - _REACH, 0) : start]
 
-    def _column_label(self, start: int) -> Label | None:
-        if (cell := self._tables.cell(start)) is None:
-            return None
-        header, lead = cell
+    def _cell_label(self, header: str, cells: list[str]) -> Label | None:
         if header not in self._header_labels:
-            self._header_labels[header] = Label.ending(header[-_REACH:].partition("(")[0])
-        return (Label.ending(lead[-_REACH:]) if lead.strip() else None) or self._header_labels[header]
+            self._header_labels[header] = last_label(header[-_REACH:].partition("(")[0])
+        label = (cells[-1].strip() and last_label(cells[-1][-_REACH:])) or self._header_labels[header]
+        if label or len(cells) < 2 or not (label := last_label(cells[-2][-_REACH:])):
+            return label
+        # To the left, "Phone" names a field under "Value", but may be a sales channel under any other header.
+        return label if header.strip(" *\r").lower() in _GENERIC_HEADERS else replace(label, direct=False)
 
 
 @dataclass(frozen=True, slots=True)

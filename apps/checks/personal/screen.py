@@ -7,6 +7,7 @@ import re2
 from apps.checks.personal import addresses, keys, national_ids, payments, phones
 from apps.checks.personal.findings import Finding
 from apps.checks.personal.folding import Folded
+from apps.checks.personal.labels import topics_in
 from apps.checks.personal.rules import Context
 
 # Where two rules claim the same span, the earlier one names it.
@@ -32,12 +33,17 @@ def find(text: str) -> list[Finding]:
 
 
 def _claims(folded: Folded) -> Iterator[Finding]:
-    context = Context(folded.text)
+    context, topics = Context(folded.text), topics_in(folded.text)
     # With one byte to a code point, RE2's offsets need no conversion, which is most of its cost on a str.
     narrow = folded.text.encode("ascii", "replace")
     for index in sorted(_ANY.Match(narrow) or ()):
         rule = _RULES[index]
-        if rule.needs is None or rule.needs in context.topics:
-            for candidate in _PATTERNS[index].finditer(narrow):
-                if span := rule.judge(context, *candidate.span()):
-                    yield Finding(rule.category, *folded.original_span(*span))
+        if rule.needs and rule.needs not in topics:
+            continue
+        position = 0
+        while candidate := _PATTERNS[index].search(narrow, position):
+            start, position = candidate.span()
+            if span := rule.judge(context, start, position):
+                yield Finding(rule.category, *folded.original_span(*span))
+                # A greedy candidate may have run on into the next value.
+                position = span[1]

@@ -27,14 +27,14 @@ class Tables:
                 names = line.split(delimiter)
             previous = line
 
-    def cell(self, position: int) -> tuple[str, str] | None:
-        """The column's header, and what the cell holds before `position`."""
+    def cell(self, position: int) -> tuple[str, list[str]] | None:
+        """The column's header, and the row's cells up to `position`."""
         row = bisect_right(self._starts, position) - 1
         if (header := self._headers[row]) is None:
             return None
         delimiter, names = header
         cells = _cells(self._lines[row][: position - self._starts[row]], delimiter)
-        return (names[len(cells) - 1], cells[-1]) if len(cells) <= len(names) else None
+        return (names[len(cells) - 1], cells) if len(cells) <= len(names) else None
 
 
 def _continues(line: str, delimiter: str, width: int) -> bool:

@@ -19,7 +19,7 @@ NAMES: dict[Topic, str] = {
         licence-key api-token access-token auth-token refresh-token session-token security-token bearer
         authorization credential credentials""",
     "password": "password passwords passwd pwd passphrase passwort contraseña senha wachtwoord mot-de-passe",
-    "impersonal": """id ids order orders invoice invoices sku product item part model serial batch lot parcel shipment
+    "impersonal": """order orders invoice invoices sku product item part model serial batch lot parcel shipment
         tracking waybill consignment ticket case ref reference transaction barcode ean gtin upc isbn imei version
         versions build release firmware section clause timestamp epoch total amount revenue sales balance price count
         rows hash checksum digest commit uuid primary-key foreign-key sort-key partition-key idempotency-key""",
@@ -28,11 +28,11 @@ NAMES: dict[Topic, str] = {
 # These have other senses too: "mobile revenue", "call volume", "sin impuestos".
 HINTS: dict[Topic, str] = {
     "phone": """mobile mob cell call called calling ring dial text texted sms contact reach reached office desk ligue
-        llame llamar fijo appelez portable handy mobil anrufen erreichbar bel""",
-    "card": "pan",
-    "national_id": "sin nie nif nir insee tin rut cpr hetu ahv avs pps rrn cnp oib",
+        llame llamar fijo appelez portable handy mobil anrufen erreichbar bel my-number his-number her-number""",
+    "national_id": "sin pan nie nif nir insee tin rut cpr hetu ahv avs pps rrn cnp oib",
     "ip": "address host server client gateway dns login",
     "key": "token key",
+    "impersonal": "id ids",
 }
 
 # A label still points straight at its value across these.
