@@ -8,9 +8,12 @@ from apps.checks.figures.words import FUNCTION_WORDS, MONTHS, Text, lexicon
 
 Form = Literal["plain", "percent", "multiple"]
 
-_UNITS = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen"
+_UNITS = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen "
+    "eighteen nineteen"
+)
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_SPELLED = {word: n for n, word in enumerate(_UNITS.split())} | {
+SPELLED = {word: n for n, word in enumerate(_UNITS.split())} | {
     word: 20 + 10 * n for n, word in enumerate(_TENS.split())
 }
 SCALES = {"thousand": 1e3, "million": 1e6, "billion": 1e9, "trillion": 1e12}
@@ -18,7 +21,7 @@ _SCALE_WORDS = SCALES | {"hundred": 1e2, "dozen": 12.0, "k": 1e3, "mn": 1e6, "mi
 _SCALE_SUFFIXES = _SCALE_WORDS | {"m": 1e6, "b": 1e9, "t": 1e12, "tn": 1e12}
 _SUFFIXES = lexicon("x ms sec min h hr hrs kg km cm mm kb mb gb tb pp") | {"", *_SCALE_SUFFIXES}
 _MONTHS = {*MONTHS, *(month[:3] for month in MONTHS), "sept"}
-_LABELS = lexicon("id ids rank version page step note section chapter top bottom first last")
+_LABELS = lexicon("id ids number rank version page step note section chapter top bottom first last")
 _ABOUT = lexicon("about around roughly approximately approx nearly almost some circa close")
 _ABOVE = lexicon("over above more least exceeds exceeding")
 _BELOW = lexicon("under below less fewer")
@@ -48,29 +51,38 @@ class Numeral:
     low: float = 0.0
     high: float = 0.0
     negative: bool = False
+    signed: bool = False
     spelled: bool = False
+    money: bool = False
     # Digits and nothing else, as a year or an identifier would be written.
     bare: bool = False
     # 1 after "more than", -1 after "less than".
     side: int = 0
+
+    @property
+    def countable(self) -> bool:
+        return self.step >= 1 and not self.money
 
     def fits(self, value: float) -> bool:
         return self.low <= abs(value) <= self.high
 
 
 def read_numerals(text: Text) -> list[Numeral]:
-    candidates = [i for i, word in enumerate(text.words) if word[:1].isdecimal() or word in _SPELLED]
+    candidates = [i for i, word in enumerate(text.words) if word[:1].isdecimal() or word in SPELLED]
     digits = " ".join([text.words[i] for i in candidates])
     european = bool(_DECIMAL_COMMA.search(digits)) and not _DECIMAL_POINT.search(digits)
     numerals: list[Numeral] = []
+    label = -3
     for i in candidates:
         if numerals and i <= numerals[-1].last:
             continue
-        numeral = _spelled(text, i) if text.words[i] in _SPELLED else _in_digits(text, i, european)
+        numeral = _spelled(text, i) if text.words[i] in SPELLED else _in_digits(text, i, european)
         if numeral is None:
             continue
         _read_suffix(text, numeral)
-        if not _is_label(text, numeral):
+        if _is_label(text, numeral) or _continues_list(text, numeral, label):
+            label = i
+        else:
             if numerals:
                 _share_suffix(text, numerals[-1], numeral)
             numerals.append(numeral)
@@ -107,24 +119,24 @@ def _in_digits(text: Text, i: int, european: bool) -> Numeral | None:
     numeral.form = "multiple" if suffix == "x" else "plain"
     numeral.bare = text.words[i].isdecimal()
     # A dash that touches the word before it joins a range or a name, and is no sign.
-    if gap != " " and (prefix := _PREFIX.search(f"{'w' if i else ' '}{gap}")) and (marks := prefix[0].lstrip()):
-        signed = not (marks == "-" and gap == "-" and i)
-        numeral.negative = signed and (prefix[1] or prefix[2] or "+") != "+"
-        numeral.start -= len(marks) if signed else 0
-        numeral.bare &= not signed
+    prefix = gap != " " and not (i and gap == "-") and _PREFIX.search(f"{'w' if i else ' '}{gap}")
+    if prefix and (marks := prefix[0].lstrip()):
+        sign = prefix[1] or prefix[2]
+        numeral.signed, numeral.negative, numeral.money = bool(sign), sign not in (None, "+"), marks != sign
+        numeral.start, numeral.bare = start - len(marks), False
     return numeral
 
 
 def _spelled(text: Text, first: int) -> Numeral:
     words, last = text.words, first
-    total, part, step = 0.0, float(_SPELLED[words[first]]), 1.0
+    total, part, step = 0.0, float(SPELLED[words[first]]), 1.0
     while text.gaps[last + 1] in (" ", "-") and last - first < 20:
         ahead = last + 2 if words[last + 1] == "and" and step > 1 else last + 1
         word = words[ahead]
-        if word in _SPELLED and (
-            part % 100 == 0 < step - 1 or (part % 100 >= 20 and part % 10 == 0 < _SPELLED[word] < 10)
+        if word in SPELLED and (
+            part % 100 == 0 < step - 1 or (part % 100 >= 20 and part % 10 == 0 < SPELLED[word] < 10)
         ):
-            part, step = part + _SPELLED[word], 1.0
+            part, step = part + SPELLED[word], 1.0
         elif word == "hundred" and part:
             part, step = part * 100, 100.0
         elif word in SCALES and part:
@@ -180,6 +192,15 @@ def _is_label(text: Text, numeral: Numeral) -> bool:
         after in _MONTHS and next_gap == " " and text.written[i + 1].istitle()
     )
     return (dated and numeral.value <= 31) or (after in ("am", "pm") and next_gap == " ")
+
+
+def _continues_list(text: Text, numeral: Numeral, label: int) -> bool:
+    """Whether it goes on from the label at word `label`, as in "June 6, 11 and 17"."""
+    i = numeral.first
+    joined = (label == i - 1 and text.gaps[i] in (", ", "-", "–")) or (
+        label == i - 2 and text.words[i - 1] in ("and", "or")
+    )
+    return joined and numeral.bare and (text.gaps[i + 1] != " " or text.words[i + 1] in FUNCTION_WORDS)
 
 
 def _share_suffix(text: Text, low: Numeral, high: Numeral) -> None:

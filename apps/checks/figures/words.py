@@ -25,7 +25,7 @@ MONTHS = (
 LINKS = lexicon("a an the of for in on at to from by is are was were be been has have had s its their his her our")
 FUNCTION_WORDS = LINKS | lexicon(
     "and or but with as it this that these those all each per no not than so if we you they he she i us what which how "
-    "who when there both only just up down out over about between"
+    "who when there both only just up down out over about between across"
 )
 
 # Scripts from U+2E80 up put no space round a number, so their letters never join digits in one word.

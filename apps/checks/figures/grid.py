@@ -1,0 +1,172 @@
+"""A table indexed for tracing. What is worked out for a set of rows is kept, so no figure pays for it twice."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Collection, Iterable, Sequence
+from math import fsum
+from typing import NamedTuple
+
+from apps.checks.figures.cells import read_number
+from apps.checks.figures.figure import Operation, Origin
+from apps.checks.figures.numerals import SCALES, Numeral
+from apps.checks.figures.words import lexicon, split, stems
+from apps.checks.sources import Table
+
+_IDENTIFYING = lexicon("id key code year")
+_PROPORTIONAL = lexicon("pct percent percentage share rate ratio")
+_BLANK = (None, "", "-", "–", "—")
+
+
+class Term(NamedTuple):
+    """A value and the cells behind it. It has no operation when it is a cell itself."""
+
+    value: float
+    operation: Operation | None
+    rows: "Selection"
+    column: int
+
+    def origin(self) -> Origin:
+        grid = self.rows.grid
+        every_row = self.operation and self.rows is grid.everything
+        return Origin(grid.source, () if every_row else self.rows.rows, self.column)
+
+    def written(self) -> str:
+        """A cell as the source holds it, or a result with the decimal places of the cells behind it."""
+        table, ranked = self.rows.grid.table, self.rows.ranked(self.column)
+        cells = [str(table.rows[row][self.column]) for _, row in ranked[:20]]
+        if not self.operation:
+            return cells[0]
+        places = min(6, max(len(cell.partition(".")[2]) for cell in cells))
+        return f"{self.value:.{max(2, places) if self.operation == 'average' else places}f}"
+
+
+class Grid:
+    def __init__(self, source: int, table: Table) -> None:
+        self.source, self.table = source, table
+        self.titles = [
+            [
+                words
+                for title in (column.name.rpartition(".")[2] or column.name, column.label, *column.synonyms)
+                if (words := stems(title))
+            ]
+            for column in table.columns
+        ]
+        self.words = [frozenset[str]().union(*titles) for titles in self.titles]
+        self.columns_by_word: dict[str, list[int]] = {}
+        self.numbers: dict[int, list[float | None]] = {}
+        # Numeric columns that measure something, as an id or a year does not; and those of them that add up.
+        self.measures: list[int] = []
+        self.additive: set[int] = set()
+        self.whole: set[int] = set()
+        self.proportions: set[int] = set()
+        self.scales: dict[int, float] = {}
+        for column, cells in enumerate(zip(*table.rows, strict=False)):
+            self._index(column, cells)
+        self._selections: dict[tuple[tuple[int, ...], bool], Selection] = {}
+        self.everything = self.select(range(len(table.rows)))
+
+    def _index(self, column: int, cells: Sequence[object]) -> None:
+        words = self.words[column]
+        for word in words:
+            self.columns_by_word.setdefault(word, []).append(column)
+        sample = [read_number(cell) for cell in [cell for cell in cells if cell not in _BLANK][:8]]
+        if sample.count(None) * 3 >= len(sample) * 2:
+            return
+        self.numbers[column] = numbers = list(map(read_number, cells))
+        known = [number for number in numbers if number is not None]
+        if all(map(float.is_integer, known)):
+            self.whole.add(column)
+            if (
+                _IDENTIFYING.intersection(split(self.table.columns[column].name)[-1:])
+                and "per" not in self.table.columns[column].name
+            ):
+                return
+        self.measures.append(column)
+        readable = len(known) == len(cells) or len(known) == sum(cell not in _BLANK for cell in cells)
+        if self.table.columns[column].additive and readable:
+            self.additive.add(column)
+        if words & _PROPORTIONAL or any(isinstance(cell, str) and "%" in cell for cell in cells[:8]):
+            self.proportions.add(column)
+        self.scales.update((column, SCALES[word]) for word in words & SCALES.keys())
+
+    def select(self, rows: Iterable[int], listed: bool = False) -> "Selection":
+        """Rows that the text `listed` one by one are all there even when the table was cut short."""
+        chosen = tuple(rows)
+        key = chosen, not self.table.truncated or (listed and len(chosen) < len(self.table.rows))
+        if key not in self._selections:
+            self._selections[key] = Selection(self, *key)
+        return self._selections[key]
+
+    def columns_named(self, words: Sequence[str]) -> list[int]:
+        """The measures that share a stem with `words`, the best fit first."""
+        found = {column for word in words for column in self.columns_by_word.get(word, ()) if column in self.numbers}
+        if len(found) < 2:
+            return list(found)
+        return sorted(found, key=lambda column: (-self.fit(column, words), column))
+
+    def fit(self, column: int, words: Collection[str]) -> float:
+        return max((len(title.intersection(words)) ** 2 / len(title) for title in self.titles[column]), default=0)
+
+
+class Selection:
+    """Some rows of a grid. It is `complete` unless truncation may have dropped rows that belong in it."""
+
+    __slots__ = ("_amounts", "_distinct", "_members", "_overlaps", "_ranked", "complete", "grid", "rows")
+
+    def __init__(self, grid: Grid, rows: tuple[int, ...], complete: bool) -> None:
+        self.grid, self.rows, self.complete = grid, rows, complete
+        self._members = frozenset(rows)
+        self._ranked: dict[int, list[tuple[float, int]]] = {}
+        self._amounts: dict[int, Term | None] = {}
+        self._distinct: dict[int, int] = {}
+        self._overlaps: dict[Selection, Selection] = {}
+
+    def __and__(self, other: "Selection") -> "Selection":
+        if other not in self._overlaps:
+            self._overlaps[other] = self.grid.select(sorted(self._members & other._members))
+        return self._overlaps[other]
+
+    def ranked(self, column: int) -> list[tuple[float, int]]:
+        """Each number in the column with its row, smallest first."""
+        if column not in self._ranked:
+            numbers = self.grid.numbers[column]
+            self._ranked[column] = sorted([(number, row) for row in self.rows if (number := numbers[row]) is not None])
+        return self._ranked[column]
+
+    def distinct(self, column: int) -> int:
+        if column not in self._distinct:
+            cells = (self.grid.table.rows[row][column] for row in self.rows)
+            self._distinct[column] = len({cell for cell in cells if isinstance(cell, str | int | float)})
+        return self._distinct[column]
+
+    def between(self, column: int, low: float, high: float) -> range:
+        """Positions in `ranked`."""
+        ranked = self.ranked(column)
+        return range(bisect_left(ranked, (low, -1)), bisect_right(ranked, (high, len(self.grid.table.rows))))
+
+    def find(self, numeral: Numeral, columns: Iterable[int]) -> Term | None:
+        """A cell that the numeral quotes. One with no sign may quote a negative: "a fall of 5", "(5)"."""
+        for column in columns:
+            units = [1.0, 100.0] if numeral.form == "percent" else [1.0]
+            if numeral.scale != 1 or self.grid.scales:
+                units.append(self.grid.scales.get(column, 1.0))
+            ranked = self.ranked(column)
+            for unit in units:
+                low, high = numeral.low / unit, numeral.high / unit
+                found = None if numeral.negative else self.between(column, low, high)
+                if not found and ranked and ranked[0][0] <= 0:
+                    found = self.between(column, -high, -low)
+                if found:
+                    value, row = ranked[found[0]]
+                    return Term(value, None, self.grid.select((row,)), column)
+        return None
+
+    def amount(self, column: int) -> Term | None:
+        """The cell of a single row, or the total of several where one may be taken."""
+        if column not in self._amounts:
+            numbers, term = self.grid.numbers[column], None
+            if len(self.rows) == 1 and (number := numbers[self.rows[0]]) is not None:
+                term = Term(number, None, self, column)
+            elif self.complete and column in self.grid.additive and (ranked := self.ranked(column)):
+                term = Term(fsum([number for number, _ in ranked]), "sum", self, column)
+            self._amounts[column] = term
+        return self._amounts[column]

@@ -1,0 +1,113 @@
+"""Find where a text names rows."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from apps.checks.figures.cells import date_names
+from apps.checks.figures.grid import Grid, Selection
+from apps.checks.figures.words import FUNCTION_WORDS, MONTHS, Text, split, stem, stems
+
+Name = tuple[str, ...]
+# A column of a grid, with the part of it that a name fixes. Names on one axis are alternatives; two axes intersect.
+Axis = tuple[Grid, int, str]
+
+_LONGEST_NAME = 12
+_ALSO_COMMON_WORDS = FUNCTION_WORDS | {"may", "march", *(month[:3] for month in MONTHS)}
+
+
+class Mention(NamedTuple):
+    first: int
+    last: int
+    rows: dict[Axis, Selection]
+
+
+class Names:
+    """The names of rows, kept only where all their words occur in `texts`."""
+
+    def __init__(self, grids: Sequence[Grid], texts: Sequence[Text]) -> None:
+        self._used = {word for text in texts for word in text.words}
+        self._as_written = {word for text in texts for word in text.written}
+        self._rows: dict[Name, dict[Axis, Selection]] = {}
+        for grid in grids:
+            for column, heading in enumerate(grid.table.columns):
+                self._add(grid, column)
+                # The 1 of a column called "site_1" is no figure, though it names no row.
+                for pair in pairwise(split(heading.name)):
+                    if pair[0].isalpha() and pair[1].isdecimal() and len(pair[1]) < 4:
+                        self._rows.setdefault(pair, {})
+        self._lengths: dict[str, set[int]] = {}
+        for name in self._rows:
+            self._lengths.setdefault(name[0], set()).add(len(name))
+
+    def _add(self, grid: Grid, column: int) -> None:
+        if column in grid.measures and (column or len(grid.numbers) < len(grid.titles) or len(grid.table.rows) < 2):
+            return
+        rows_by_cell = defaultdict(list)
+        for index, row in enumerate(grid.table.rows):
+            if isinstance(cell := row[column], str) or (
+                column in grid.numbers and grid.numbers[column][index] is not None
+            ):
+                rows_by_cell[str(cell)].append(index)
+        rows_by_name: dict[tuple[str, Name], list[int]] = defaultdict(list)
+        spell = self._number_names if column in grid.numbers else self._text_names
+        for cell, rows in rows_by_cell.items():
+            for part, name in spell(grid, column, cell):
+                if self._used.issuperset(name):
+                    rows_by_name[part, name] += rows
+        # A whole name outranks a longer one that it begins, so it is stored last.
+        for (part, name), rows in sorted(rows_by_name.items(), key=lambda item: item[0][0] != "short"):
+            axis = grid, column, "" if part == "short" else part
+            self._rows.setdefault(name, {})[axis] = grid.select(sorted(rows))
+
+    def _text_names(self, grid: Grid, column: int, cell: str) -> Sequence[tuple[str, Name]]:
+        if cell[:1].isdecimal() and (names := date_names(cell, grid.table.columns[column].name.rpartition(":")[2])):
+            return names
+        words = split(cell[:200])
+        if self._used.isdisjoint(words) or len(words) > _LONGEST_NAME:
+            return ()
+        shortened = {words[:1], words[:2], words[-1:]} - {words} if len(words) <= 4 else ()
+        return [("", words), *(("short", name) for name in shortened if self._is_proper(grid, name))]
+
+    def _is_proper(self, grid: Grid, name: Name) -> bool:
+        """Part of a name counts only if it is no ordinary word: the text never writes it in lower case."""
+        word = name[0]
+        return (
+            word not in self._as_written and word not in _ALSO_COMMON_WORDS and stem(word) not in grid.columns_by_word
+        )
+
+    def _number_names(self, grid: Grid, column: int, cell: str) -> Sequence[tuple[str, Name]]:
+        words = split(grid.table.columns[column].name)
+        if "year" in words or column not in grid.whole:
+            return [("year" if "year" in words else "", (cell,))]
+        return [("", (word, cell)) for word in words[-2:]]
+
+    def mentions(self, text: Text) -> Iterator[Mention]:
+        """The longest name at each place, in order."""
+        words, free = text.words, 0
+        for first in [index for index, word in enumerate(words) if word in self._lengths]:
+            if first < free:
+                continue
+            for length in sorted(self._lengths[words[first]], reverse=True):
+                name = tuple(words[first : first + length])
+                ordinary = length == 1 and name[0] in _ALSO_COMMON_WORDS and _reads_as_ordinary(text, first)
+                if name in self._rows and not ordinary:
+                    free = first + len(name)
+                    yield Mention(first, free - 1, self._rows[name])
+                    break
+
+
+def _reads_as_ordinary(text: Text, index: int) -> bool:
+    """Tells "in" and "In" from the code "IN", and "may" from the month."""
+    return not text.written[index].isupper() if text.words[index] in FUNCTION_WORDS else text.written[index].islower()
+
+
+def rows_asked_about(grid: Grid, question: Text) -> list[Selection]:
+    """The few rows whose first cell shares most words with the question, which may paraphrase it."""
+    asked, scored = set(map(stem, question.words)), []
+    for index, row in enumerate(grid.table.rows):
+        words = stems(row[0][:200]) if isinstance(row[0], str) else frozenset()
+        if shared := len(words & asked):
+            scored.append((-(shared**2) / len(words), index))
+    return [grid.select((index,)) for _, index in sorted(scored)[:4]]

@@ -1,0 +1,97 @@
+"""Choose the cells and totals that a figure may have been worked out from, the likeliest first."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, pairwise
+
+from apps.checks.figures.claims import Claim
+from apps.checks.figures.grid import Grid, Selection, Term
+from apps.checks.figures.numerals import SPELLED, Numeral
+from apps.checks.figures.words import lexicon
+
+_SIZING = lexicon("top first the these those all other")
+_SIZES = SPELLED | {str(size): size for size in range(51)}
+_MOST_COLUMNS = 8
+_LONGEST_RUN = 60
+
+
+@dataclass(slots=True)
+class Scene:
+    """A claim with what surrounds it."""
+
+    claim: Claim
+    grids: Sequence[Grid]
+    beside: Sequence[Numeral]
+    # What the figures beside it were traced to: those about the same rows, and all of them.
+    own: Sequence[Term]
+    others: Sequence[Term]
+    question: frozenset[str]
+    asked_rows: Callable[[], Sequence[Selection]]
+
+
+class Operands:
+    def __init__(self, scene: Scene, any_column: bool) -> None:
+        self.scene, self.claim = scene, scene.claim
+        self.columns = {grid: self._columns(grid, any_column) for grid in scene.grids}
+        self.groups = list(dict.fromkeys(self._groups()))
+
+    def _columns(self, grid: Grid, any_column: bool) -> list[int]:
+        named = self.claim.columns(grid)
+        if named and not any_column:
+            return named[:_MOST_COLUMNS]
+        quoted = [term.column for term in chain(self.scene.own, self.scene.others) if term.rows.grid is grid]
+        ordered = dict.fromkeys(chain(named, grid.columns_named(self.claim.unit), quoted, grid.measures))
+        return [column for column in ordered if column in grid.measures][:_MOST_COLUMNS]
+
+    def _groups(self) -> Iterator[Selection]:
+        """The sets of rows that a figure may sum up."""
+        claim = self.claim
+        yield from (rows for rows in claim.subjects if len(rows.rows) > 1)
+        sizes = [_SIZES[size] for word, size in pairwise(claim.context) if word in _SIZING and size in _SIZES][:2]
+        for grid in self.scene.grids:
+            subjects, named, nearby = (
+                [rows.rows[0] for rows in source if rows.grid is grid and len(rows.rows) == 1]
+                for source in (claim.subjects, claim.named, claim.nearby)
+            )
+            lists: list[Sequence[int]] = [subjects, named]
+            for size in sizes:
+                lists += [range(min(size, len(grid.table.rows))), nearby[:size]]
+            if "to" in claim.context or "through" in claim.context:
+                lists += [range(a, b + 1) for a, b in pairwise(named) if b - a < _LONGEST_RUN]
+            yield from (grid.select(sorted(rows), listed=True) for rows in lists if len(rows) > 1)
+            yield grid.everything
+            if len(nearby) > 1 and not subjects:
+                yield grid.select(sorted(nearby), listed=True)
+
+    def amounts(self, selections: Iterable[Selection]) -> Iterator[Term]:
+        return (term for rows in selections for column in self.columns[rows.grid] if (term := rows.amount(column)))
+
+    def __iter__(self) -> Iterator[tuple[Term, bool]]:
+        """Each with whether it may stand for the figure's subject. At least one of a pair must."""
+        claim, scene = self.claim, self.scene
+        unbound = not claim.subjects or claim.contrasted
+        for terms, is_own in (
+            (scene.own, True),
+            (self.amounts(claim.subjects), True),
+            (scene.others, unbound),
+            (self.amounts(claim.named), unbound),
+            (self.amounts(self.groups), True),
+            (self.amounts(self._asked()), True),
+            (self.amounts(claim.nearby), unbound),
+            (self.amounts(self._implied()), unbound),
+        ):
+            yield from ((term, is_own) for term in terms if term.column in self.columns[term.rows.grid])
+
+    def _asked(self) -> Iterator[Selection]:
+        if not self.claim.named:
+            yield from self.scene.asked_rows()
+
+    def _implied(self) -> Iterator[Selection]:
+        """Rows that a writer compares with and need not name: the ones before and after, the largest, the smallest."""
+        for rows in self.claim.subjects:
+            beside = (rows.rows[0] - 1, rows.rows[0] + 1) if len(rows.rows) == 1 else ()
+            yield from (rows.grid.select((row,)) for row in beside if 0 <= row < len(rows.grid.table.rows))
+        for grid, columns in self.columns.items():
+            for column in columns[:2]:
+                ranked = grid.everything.ranked(column)
+                yield from (grid.select((row,)) for _, row in ranked[-1:] + ranked[:1])
