@@ -11,22 +11,26 @@ from math import fsum, inf, nextafter
 
 from apps.checks.figures.figure import Operation
 from apps.checks.figures.grid import Term
-from apps.checks.figures.operands import Operands, Scene
-from apps.checks.figures.words import lexicon
+from apps.checks.figures.operands import OWN, Operands, Scene
+from apps.checks.figures.words import lexicon, stem
 
 Derivation = tuple[float, Operation, tuple[Term, ...]]
 
 CUES: dict[Operation, frozenset[str]] = {
     "sum": lexicon("total totals totalled totaled totalling totaling sum combined together overall altogether"),
     "average": lexicon("average averages averaged averaging avg mean typical"),
+    "median": lexicon("median"),
     "difference": lexicon(
         "more less fewer by gap ahead behind lead margin difference change up down increase decrease higher lower "
         "above below spread range apart within than"
     ),
     "ratio": lexicon("per each times ratio average apiece"),
 }
-_REMAINDER = lexicon("rest other others remaining remainder else excluding without")
-_SECONDS = {"millisecond": 0.001, "second": 1, "minute": 60, "hour": 3600, "day": 86400, "week": 604800}
+_REMAINDER = lexicon("rest other others remaining remainder else excluding without outside except besides")
+_UNITS: tuple[dict[str, float], ...] = (
+    {"millisecond": 0.001, "second": 1, "minute": 60, "hour": 3600, "day": 86400, "week": 604800},
+    *({unit: base**power for power, unit in enumerate(("byte", "kb", "mb", "gb", "tb"))} for base in (1000, 1024)),
+)
 # Tries earned for each value that the figure's precision tells apart, where the words call for the operation or not.
 _CUED_RATE, _UNCUED_RATE = 0.3, 0.005
 _FEWEST_TRIES = 3
@@ -41,7 +45,7 @@ def derive(scene: Scene, names_a_cell: bool) -> Derivation | None:
     smallest, largest = numeral.low / 2, numeral.high * 2
     operands = Operands(scene, any_column="ratio" in cued or numeral.form != "plain")
     tried = set()
-    for derivation in chain(_aggregates(operands), _counts(operands), _pairs(operands)):
+    for derivation in chain(_aggregates(operands), _conversions(operands), _counts(operands), _pairs(operands)):
         value, operation, terms = derivation
         if smallest <= abs(value) <= largest:
             likely = operation in cued and (len(terms) != 2 or _natural(scene, operation, *terms))
@@ -59,7 +63,7 @@ def _cued(scene: Scene, names_a_cell: bool) -> set[Operation]:
         "count": True,
         "conversion": True,
         "sum": not names_a_cell,
-        "share": claim.before not in ("by", "up", "down"),
+        "share": claim.after == "of" or claim.before not in ("by", "up", "down"),
         "growth": claim.after != "of",
         "ratio": claim.numeral.form == "multiple" or claim.after in ("a", "an"),
         "difference": claim.numeral.signed,
@@ -81,26 +85,35 @@ def _natural(scene: Scene, operation: Operation, a: Term, b: Term) -> bool:
     if operation == "ratio":
         return claim.numeral.form == "plain" or (peers and alike)
     discussed = [term.column for term in scene.own or scene.others if term.rows.grid is grid]
+    discussed = [column for column in discussed if claim.numeral.countable or column not in grid.whole]
     return alike and (not discussed or a.column in discussed + claim.columns(grid))
 
 
 def _aggregates(operands: Operands) -> Iterator[Derivation]:
     claim = operands.claim
-    if claim.numeral.form == "plain":
-        for total in operands.amounts(operands.groups):
-            if total.operation:
-                yield total.value, "sum", (total,)
-                yield total.value / len(total.rows.ranked(total.column)), "average", (total,)
+    for total in operands.amounts(operands.groups):
+        ranked = total.rows.ranked(total.column)
+        if claim.numeral.form == "plain" and total.operation:
+            yield total.value, "sum", (total,)
+            yield total.value / len(ranked), "average", (total,)
+            yield (ranked[len(ranked) // 2][0] + ranked[~(len(ranked) // 2)][0]) / 2, "median", (total,)
+        elif claim.numeral.form == "percent" and not claim.subjects:
+            yield 100, "share", (total,)
     # Along a row, for tables whose columns are periods or parts.
     for rows in claim.subjects or operands.scene.asked_rows():
         terms = tuple(term for term in operands.amounts([rows]) if term.column in rows.grid.additive)
         if len(terms) > 2:
             yield (along := fsum(term.value for term in terms)), "sum", terms
             yield along / len(terms), "average", terms
-    if wanted := _SECONDS.get(claim.after.removesuffix("s")):
-        for term in operands.amounts(chain(claim.subjects, operands.groups, claim.nearby)):
-            for unit in sorted(_SECONDS.keys() & term.rows.grid.words[term.column]):
-                yield term.value * _SECONDS[unit] / wanted, "conversion", (term,)
+
+
+def _conversions(operands: Operands) -> Iterator[Derivation]:
+    claim = operands.claim
+    for sizes in _UNITS:
+        if wanted := sizes.get(stem(claim.after)):
+            for term in operands.amounts(chain(claim.subjects, operands.groups, claim.nearby)):
+                for unit in sorted(sizes.keys() & term.rows.grid.words[term.column]):
+                    yield term.value * sizes[unit] / wanted, "conversion", (term,)
 
 
 def _counts(operands: Operands) -> Iterator[Derivation]:
@@ -116,7 +129,7 @@ def _counts(operands: Operands) -> Iterator[Derivation]:
     for numeral in operands.scene.beside:
         low, high = numeral.low, numeral.high
         if numeral.side:
-            low, high = (nextafter(low, inf), inf) if numeral.side > 0 else (-inf, nextafter(high, -inf))
+            low, high = sorted((nextafter(numeral.value, numeral.side * inf), numeral.side * inf))
         for grid, columns in operands.columns.items():
             for column in () if claim.columns(grid) else columns:
                 count, last = len(grid.everything.between(column, low, high)), grid.numbers[column][-1]
@@ -126,15 +139,15 @@ def _counts(operands: Operands) -> Iterator[Derivation]:
 
 
 def _pairs(operands: Operands) -> Iterator[Derivation]:
-    seen: dict[Term, bool] = {}
-    for term, is_own in operands:
+    seen: dict[Term, int] = {}
+    for term, standing in operands:
         if term in seen:
             continue
-        for other, other_is_own in seen.items():
+        for other, other_standing in seen.items():
             related = term.column == other.column or term.rows is other.rows or term.rows.grid is not other.rows.grid
-            if related and (is_own or other_is_own):
+            if related and standing + other_standing >= OWN:
                 yield from _combine(operands.scene, other, term)
-        seen[term] = is_own
+        seen[term] = standing
         if len(seen) == _MOST_OPERANDS:
             return
 
@@ -153,6 +166,8 @@ def _combine(scene: Scene, a: Term, b: Term) -> Iterator[Derivation]:
         return
     if numeral.form == "percent":
         yield 100 * small.value / large.value, "share", (small, large)
+        if not peers and not _REMAINDER.isdisjoint(scene.claim.context):
+            yield 100 - 100 * small.value / large.value, "share", (small, large)
         if peers:
             yield 100 * (large.value / small.value - 1), "growth", (large, small)
             yield 100 * (small.value / large.value - 1), "growth", (small, large)

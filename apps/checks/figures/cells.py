@@ -7,6 +7,7 @@ from apps.checks.figures.words import MONTHS, Text
 
 # Far beyond any real measure, and small enough that no sum overflows. NaN fails the same comparison.
 _LARGEST = 1e30
+_ORDINALS = ("first", "second", "third", "fourth")
 _DATE = re.compile(r"(\d{4})-(?:Q([1-4])$|(0[1-9]|1[0-2])(?:-(\d\d)|$))")
 
 
@@ -42,7 +43,9 @@ def date_names(cell: str, grain: str) -> list[tuple[str, tuple[str, ...]]]:
     year, quarter, month, day = match.groups()
     names: list[tuple[str, tuple[str, ...]]] = [("year", (year,))]
     if grain != "year":
-        names += [("period", (f"q{quarter or (int(month) + 2) // 3}",)), ("period", (match[0].lower(),))]
+        number = int(quarter or (int(month) + 2) // 3)
+        spellings = (f"q{number}",), (_ORDINALS[number - 1], "quarter"), (match[0].lower(),)
+        names += [("period", spelling) for spelling in spellings]
     if month and grain not in ("year", "quarter"):
         names.append(("period", (f"{year}-{month}",)))
         for spelling in dict.fromkeys((MONTHS[int(month) - 1], MONTHS[int(month) - 1][:3])):

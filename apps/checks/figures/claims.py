@@ -17,6 +17,7 @@ REACH = 8
 _PRONOUNS = lexicon("it its he his she her they their that this")
 _OWNING = lexicon("in for on from at by during is are was were")
 _COMPARING = lexicon("than times behind of over above below unlike versus vs")
+_EXCLUDING = lexicon("after outside excluding except besides without")
 _CONTRASTING = lexicon(
     "than against versus vs compared compares not beat next other others rest another remaining previous"
 )
@@ -44,18 +45,17 @@ class Claim:
 
     def columns(self, grid: Grid) -> list[int]:
         """The columns that the text names and that could hold a figure of this shape, the best fit first."""
-        numeral = self.numeral
-        for words in (self.unit, self.lead):
-            if not grid.columns_by_word.keys().isdisjoint(words):
-                named = grid.columns_named(words)
-                if numeral.form != "plain":
-                    return [column for column in named if column in grid.proportions]
-                return [
-                    column
-                    for column in named
-                    if column in grid.measures and (numeral.step >= 1 or column not in grid.whole)
-                ]
-        return []
+        numeral, known = self.numeral, grid.columns_by_word.keys()
+        words = self.lead if known.isdisjoint(self.unit) else self.unit
+        if self.after.endswith("s") and stem(self.after) in known:
+            # A plural is the noun that is counted: "5 sites" says nothing of a column named next.
+            words = words if set(grid.columns_named([stem(self.after)])) & set(grid.measures) else []
+        named = grid.columns_named(words)
+        if numeral.form != "plain":
+            return [column for column in named if column in grid.proportions]
+        return [
+            column for column in named if column in grid.measures and (numeral.step >= 1 or column not in grid.whole)
+        ]
 
 
 class _Focus:
@@ -75,10 +75,15 @@ class _Focus:
                 del self.current[axis]
         for axis, rows in mention.rows.items():
             self.current[axis] = [*self.current.pop(axis, [])[1 - REACH :], rows]
+        self.notice(mention)
+
+    def notice(self, mention: Mention) -> None:
         self.recent = tuple(dict.fromkeys((*mention.rows.values(), *self.recent)))[:REACH]
 
-    def forget(self) -> None:
+    def begin(self, carried: Iterable[Mention]) -> None:
         self.current, self.answered = {}, set()
+        for mention in carried:
+            self.hear(mention)
 
     def subjects(self) -> tuple[Selection, ...]:
         self.answered = set(self.current)
@@ -101,14 +106,18 @@ def read_claims(
     mention_at = {mention.first: mention for mention in mentions}
     numeral_at = {numeral.first: numeral for numeral in numerals}
     places = sorted(mention_at.keys() | numeral_at.keys())
+    title: list[Mention] = []
     for sentence in sentences(text):
-        here = places[bisect_left(places, sentence.words.start) : bisect_left(places, sentence.words.stop)]
-        if text.words[sentence.words.start] in _PRONOUNS:
-            focus.answered = set(focus.current)
-        else:
-            focus.forget()
+        span = sentence.words
+        here = places[bisect_left(places, span.start) : bisect_left(places, span.stop)]
+        if text.words[span.start] not in _PRONOUNS:
+            focus.begin(title if sentence.bulleted else ())
+        focus.answered = set(focus.current)
         if claims := _Reader(text, sentence, mention_at, numeral_at).read(here, focus):
             yield claims
+        # A line that is little more than a name heads the bullets under it.
+        if not claims or not sentence.bulleted:
+            title = [mention_at[i] for i in here if i in mention_at] if not claims and len(span) <= 4 else []
 
 
 @dataclass(slots=True)
@@ -125,9 +134,13 @@ class _Reader:
         since = self.sentence.words.start
         for place in places:
             if (mention := self.mention_at.get(place)) and place not in heard:
-                focus.hear(mention, joins=words[place - 1] in _COMPARING and self.text.gaps[place] == " ")
+                link = self._link(place)
+                if link in _EXCLUDING:
+                    focus.notice(mention)
+                else:
+                    focus.hear(mention, joins=link in _COMPARING)
                 since = mention.last + 1
-            if numeral := self.numeral_at.get(place):
+            if (numeral := self.numeral_at.get(place)) and not self._numbers_a_line(numeral):
                 for owner in self._owners(numeral):
                     focus.hear(owner)
                     heard.add(owner.first)
@@ -141,17 +154,28 @@ class _Reader:
             _pair_off(claims)
         return claims
 
+    def _link(self, index: int) -> str:
+        """The word that leads to a name."""
+        index -= self.text.words[index - 1] == "the"
+        return self.text.words[index - 1] if _PAUSES.isdisjoint(self.text.gaps[index]) else ""
+
+    def _numbers_a_line(self, numeral: Numeral) -> bool:
+        heading = self.sentence.headings.get(numeral.first)
+        untitled = heading is not None and self.text.words[heading.start : heading.stop] in ([], ["rank"], ["no"])
+        return untitled and numeral.bare and numeral.first == self.sentence.words.start
+
     def _owners(self, numeral: Numeral) -> Iterator[Mention]:
         """Names that claim the figure from above, in a table's heading, or from behind: "40 units in Oslo"."""
         if self.sentence.headings:
             yield from (self.mention_at[i] for i in self.sentence.headings[numeral.first] if i in self.mention_at)
             return
-        words, last = self.text.words, numeral.last
+        words, gaps, last = self.text.words, self.text.gaps, numeral.last
         index = last + 1
+        if (mention := self.mention_at.get(index)) and "(" in gaps[index] and ")" in gaps[mention.last + 1]:
+            yield mention
         while index <= last + 4 and self._runs_on(index) and words[index] not in _ENDS_UNIT:
             if mention := self.mention_at.get(index):
-                link = words[index - 2] if words[index - 1] == "the" else words[index - 1]
-                if words[mention.last + 1] == "s" or not (link in _OWNING or index == last + 1):
+                if words[mention.last + 1] == "s" or not (self._link(index) in _OWNING or index == last + 1):
                     return
                 yield mention
                 index = last = mention.last

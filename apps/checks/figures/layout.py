@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from apps.checks.figures.words import Text
 
 _FULL_STOP = re.compile(r"[.!?][\"”’*_)]{0,4} |[。！？]")
+_BULLET = re.compile(r"\s*[-*•] ")
 _RULE = re.compile(r"-:? ?\||\| ?:?-{2}")
 _LONGEST_HEADING = 8
 
@@ -14,6 +15,7 @@ _LONGEST_HEADING = 8
 @dataclass(slots=True)
 class Sentence:
     words: range
+    bulleted: bool = False
     # In the body of a Markdown table: for a word of the line, the words of the heading above it.
     headings: dict[int, range] = field(default_factory=dict)
 
@@ -24,13 +26,13 @@ def sentences(text: Text) -> Iterator[Sentence]:
         cells = _cells(text, line)
         if not cells:
             headings = {}
-            yield from map(Sentence, _split(text, line))
+            bulleted = bool(_BULLET.match(text.gaps[line.start].rpartition("\n")[2]))
+            yield from (Sentence(words, bulleted) for words in _split(text, line))
         elif _RULE.search(text.gaps[line.stop].partition("\n")[2]):
             headings = {position: words[:_LONGEST_HEADING] for position, words in cells.items()}
         else:
-            yield Sentence(
-                line, {i: headings.get(position, range(0)) for position, words in cells.items() for i in words}
-            )
+            above = {i: headings.get(position, range(0)) for position, words in cells.items() for i in words}
+            yield Sentence(line, headings=above)
 
 
 def _lines(text: Text) -> Iterator[range]:

@@ -23,7 +23,7 @@ _SUFFIXES = lexicon("x ms sec min h hr hrs kg km cm mm kb mb gb tb pp") | {"", *
 _MONTHS = {*MONTHS, *(month[:3] for month in MONTHS), "sept"}
 _LABELS = lexicon("id ids number rank version page step note section chapter top bottom first last")
 _ABOUT = lexicon("about around roughly approximately approx nearly almost some circa close")
-_ABOVE = lexicon("over above more least exceeds exceeding")
+_ABOVE = lexicon("over above more least exceed exceeds exceeded exceeding topped")
 _BELOW = lexicon("under below less fewer")
 # How far from its value a hedged figure may be, at most.
 _LEEWAY = 0.1
@@ -221,11 +221,12 @@ def _set_bounds(text: Text, numeral: Numeral) -> None:
     value = numeral.value = numeral.value * numeral.scale
     step = numeral.step = numeral.step * numeral.scale
     # "2,300" may be rounded, but "200" is exact unless the writer says otherwise.
-    if hedged or numeral.side or (value >= 1000 and step == 1 and value % 100 == 0):
+    if hedged or (value >= 1000 and step == 1 and value % 100 == 0):
         while value and value % (step * 10) == 0:
             step *= 10
-        step = max(numeral.step, min(step, value * (_LEEWAY if hedged or numeral.side else _LEEWAY / 2)))
+        step = max(numeral.step, min(step, value * (_LEEWAY if hedged else _LEEWAY / 2)))
     # The slack lets a value that lies exactly on a half round either way, whatever binary floats made of it.
     reach = step / 2 + value * 1e-14
-    numeral.low = value - (0 if numeral.side > 0 else reach * (2 if numeral.side else 1))
-    numeral.high = value + (0 if numeral.side < 0 else reach * (2 if numeral.side else 1))
+    beyond = max(step, value * _LEEWAY) if value % 5 == 0 else step * 0.99
+    numeral.low = value - (beyond if numeral.side < 0 else reach)
+    numeral.high = value + (beyond if numeral.side > 0 else reach)

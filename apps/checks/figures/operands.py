@@ -2,12 +2,16 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, pairwise
+from itertools import chain, combinations, pairwise
 
 from apps.checks.figures.claims import Claim
 from apps.checks.figures.grid import Grid, Selection, Term
 from apps.checks.figures.numerals import SPELLED, Numeral
 from apps.checks.figures.words import lexicon
+
+# An operand's standing towards the figure's subject. A pair must add up to OWN, or one row's share of the total would
+# vouch for the same share claimed for another.
+FOREIGN, COMMON, OWN = range(3)
 
 _SIZING = lexicon("top first the these those all other")
 _SIZES = SPELLED | {str(size): size for size in range(51)}
@@ -66,21 +70,23 @@ class Operands:
     def amounts(self, selections: Iterable[Selection]) -> Iterator[Term]:
         return (term for rows in selections for column in self.columns[rows.grid] if (term := rows.amount(column)))
 
-    def __iter__(self) -> Iterator[tuple[Term, bool]]:
-        """Each with whether it may stand for the figure's subject. At least one of a pair must."""
+    def __iter__(self) -> Iterator[tuple[Term, int]]:
+        """Each operand with its standing."""
         claim, scene = self.claim, self.scene
-        unbound = not claim.subjects or claim.contrasted
-        for terms, is_own in (
-            (scene.own, True),
-            (self.amounts(claim.subjects), True),
-            (scene.others, unbound),
-            (self.amounts(claim.named), unbound),
-            (self.amounts(self.groups), True),
-            (self.amounts(self._asked()), True),
-            (self.amounts(claim.nearby), unbound),
-            (self.amounts(self._implied()), unbound),
+        other = FOREIGN if claim.subjects and not claim.contrasted else OWN
+        crossed = (a & b for a, b in combinations(claim.named, 2) if a.grid is b.grid)
+        for terms, standing in (
+            (scene.own, OWN),
+            (self.amounts(claim.subjects), OWN),
+            (self.amounts(crossed), OWN),
+            (self.amounts(self.groups), COMMON),
+            (scene.others, other),
+            (self.amounts(claim.named), other),
+            (self.amounts(self._asked()), OWN),
+            (self.amounts(claim.nearby), other),
+            (self.amounts(self._implied()), other),
         ):
-            yield from ((term, is_own) for term in terms if term.column in self.columns[term.rows.grid])
+            yield from ((term, standing) for term in terms if term.column in self.columns[term.rows.grid])
 
     def _asked(self) -> Iterator[Selection]:
         if not self.claim.named:

@@ -112,7 +112,7 @@ def _find(claim: Claim, selections: Iterable[Selection]) -> Term | None:
     for rows in selections:
         grid = rows.grid
         columns = claim.columns(grid) or (grid.measures if claim.subjects else list(grid.numbers))
-        if claim.numeral.form != "plain":
+        if claim.numeral.form != "plain" or (claim.numeral.step < 1 and len(grid.whole) < len(grid.numbers)):
             columns = [column for column in columns if column in grid.proportions or column not in grid.whole]
         if term := rows.find(claim.numeral, columns):
             return term
