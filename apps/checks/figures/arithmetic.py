@@ -1,122 +1,72 @@
-"""Look for the arithmetic behind a figure.
+"""Every value that simple arithmetic makes of a figure's operands, the plainest first."""
 
-Try enough sums and one will match any number. So candidates come in order of how closely the text points at them,
-and a figure earns tries by its precision: "27%" gets a handful, "2,328.60" gets them all. Only a candidate of about
-the figure's size uses up a try, since no other could have matched by luck.
-"""
-
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from math import fsum, inf, nextafter
 
+from apps.checks.figures.claims import Claim
 from apps.checks.figures.figure import Operation
 from apps.checks.figures.grid import Term
-from apps.checks.figures.operands import OWN, Operands, Scene
+from apps.checks.figures.numerals import SPELLED, Numeral
+from apps.checks.figures.operands import OWN, Operands
 from apps.checks.figures.words import lexicon, stem
 
-Derivation = tuple[float, Operation, tuple[Term, ...]]
+Candidate = tuple[float, Operation, tuple[Term, ...]]
 
-CUES: dict[Operation, frozenset[str]] = {
-    "sum": lexicon("total totals totalled totaled totalling totaling sum combined together overall altogether"),
-    "average": lexicon("average averages averaged averaging avg mean typical"),
-    "median": lexicon("median"),
-    "difference": lexicon(
-        "more less fewer by gap ahead behind lead margin difference change up down increase decrease higher lower "
-        "above below spread range apart within than"
-    ),
-    "ratio": lexicon("per each times ratio average apiece"),
-}
 _REMAINDER = lexicon("rest other others remaining remainder else excluding without outside except besides")
 _UNITS: tuple[dict[str, float], ...] = (
-    {"millisecond": 0.001, "second": 1, "minute": 60, "hour": 3600, "day": 86400, "week": 604800},
-    *({unit: base**power for power, unit in enumerate(("byte", "kb", "mb", "gb", "tb"))} for base in (1000, 1024)),
+    {"millisecond": 0.001, "second": 1, "minute": 60, "hour": 3600, "day": 86400, "week": 604800}
+    | {"sec": 1, "min": 60, "h": 3600, "ms": 0.001, "hr": 3600},
+    {"byte": 1, "kb": 1e3, "mb": 1e6, "gb": 1e9, "tb": 1e12},
+    {"byte": 1, "kb": 2**10, "mb": 2**20, "gb": 2**30, "kib": 2**10, "mib": 2**20, "gib": 2**30},
 )
-# Tries earned for each value that the figure's precision tells apart, where the words call for the operation or not.
-_CUED_RATE, _UNCUED_RATE = 0.3, 0.005
-_FEWEST_TRIES = 3
 _MOST_OPERANDS = 32
 
 
-def derive(scene: Scene, names_a_cell: bool) -> Derivation | None:
-    """A figure that `names_a_cell` by row and column is derived only where the words call for arithmetic."""
-    numeral, cued = scene.claim.numeral, _cued(scene, names_a_cell)
-    precision = numeral.value / (numeral.high - numeral.low) if numeral.value else 0
-    tries = {True: max(_FEWEST_TRIES, precision * _CUED_RATE), False: 0 if names_a_cell else precision * _UNCUED_RATE}
-    smallest, largest = numeral.low / 2, numeral.high * 2
-    operands = Operands(scene, any_column="ratio" in cued or numeral.form != "plain")
-    tried = set()
-    for derivation in chain(_aggregates(operands), _conversions(operands), _counts(operands), _pairs(operands)):
-        value, operation, terms = derivation
-        if smallest <= abs(value) <= largest:
-            likely = operation in cued and (len(terms) != 2 or _natural(scene, operation, *terms))
-            if tries[likely] >= 1 and numeral.fits(value):
-                return derivation
-            tries[likely] -= value not in tried
-            tried.add(value)
-    return None
+def candidates(operands: Operands) -> Iterator[Candidate]:
+    found = chain(_aggregates(operands), _counts(operands), _pairs(operands))
+    unit = stem(operands.claim.after)
+    return _converted(operands, found, unit) if any(unit in sizes for sizes in _UNITS) else found
 
 
-def _cued(scene: Scene, names_a_cell: bool) -> set[Operation]:
-    claim = scene.claim
-    words = set(claim.context) if claim.named else scene.question.union(claim.context)
-    implied: dict[Operation, bool] = {
-        "count": True,
-        "conversion": True,
-        "sum": not names_a_cell,
-        "share": claim.after == "of" or claim.before not in ("by", "up", "down"),
-        "growth": claim.after != "of",
-        "ratio": claim.numeral.form == "multiple" or claim.after in ("a", "an"),
-        "difference": claim.numeral.signed,
-    }
-    return {op for op, cues in CUES.items() if not cues.isdisjoint(words)} | {op for op in implied if implied[op]}
-
-
-def _natural(scene: Scene, operation: Operation, a: Term, b: Term) -> bool:
-    """Whether a writer would combine these two without spelling it out."""
-    claim, grid, other_grid = scene.claim, a.rows.grid, b.rows.grid
-    peers = len(a.rows.rows) == len(b.rows.rows)
-    if operation == "share":
-        of_another_row = peers and grid is other_grid and a.column == b.column
-        return not of_another_row or b.rows in (claim.named or scene.asked_rows())
-    if grid is other_grid:
-        alike = (a.column in grid.whole) == (b.column in grid.whole)
-    else:
-        alike = not grid.words[a.column].isdisjoint(other_grid.words[b.column])
-    if operation == "ratio":
-        return claim.numeral.form == "plain" or (peers and alike)
-    discussed = [term.column for term in scene.own or scene.others if term.rows.grid is grid]
-    discussed = [column for column in discussed if claim.numeral.countable or column not in grid.whole]
-    return alike and (not discussed or a.column in discussed + claim.columns(grid))
-
-
-def _aggregates(operands: Operands) -> Iterator[Derivation]:
+def _aggregates(operands: Operands) -> Iterator[Candidate]:
     claim = operands.claim
     for total in operands.amounts(operands.groups):
         ranked = total.rows.ranked(total.column)
         if claim.numeral.form == "plain" and total.operation:
             yield total.value, "sum", (total,)
             yield total.value / len(ranked), "average", (total,)
-            yield (ranked[len(ranked) // 2][0] + ranked[~(len(ranked) // 2)][0]) / 2, "median", (total,)
+            if "median" in claim.context:
+                middle = len(ranked) // 2
+                yield (ranked[middle][0] + ranked[~middle][0]) / 2, "median", (total,)
         elif claim.numeral.form == "percent" and not claim.subjects:
             yield 100, "share", (total,)
     # Along a row, for tables whose columns are periods or parts.
     for rows in claim.subjects or operands.scene.asked_rows():
-        terms = tuple(term for term in operands.amounts([rows]) if term.column in rows.grid.additive)
+        terms = tuple(term for term in operands.amounts([rows]) if term.adds_up())
         if len(terms) > 2:
             yield (along := fsum(term.value for term in terms)), "sum", terms
             yield along / len(terms), "average", terms
 
 
-def _conversions(operands: Operands) -> Iterator[Derivation]:
+def _converted(operands: Operands, found: Iterable[Candidate], wanted: str) -> Iterator[Candidate]:
+    """Cells and candidates in the unit that the figure is given in, where their column is named for another."""
     claim = operands.claim
-    for sizes in _UNITS:
-        if wanted := sizes.get(stem(claim.after)):
-            for term in operands.amounts(chain(claim.subjects, operands.groups, claim.nearby)):
-                for unit in sorted(sizes.keys() & term.rows.grid.words[term.column]):
-                    yield term.value * sizes[unit] / wanted, "conversion", (term,)
+    cells = operands.amounts(chain(claim.subjects or claim.nearby, (grid.everything for grid in operands.columns)))
+    as_they_are: Iterator[Candidate] = ((term.value, "conversion", (term,)) for term in cells)
+    compound = len(_UNITS[0].keys() & map(stem, claim.context)) > 1
+    for value, operation, terms in chain(as_they_are, found):
+        held = terms[0].rows.grid.words[terms[0].column]
+        factors = [sizes[unit] / sizes[wanted] for sizes in _UNITS if wanted in sizes for unit in sizes if unit in held]
+        for factor in factors or [1]:
+            if factor != 1 or operation != "conversion":
+                yield value * factor, operation, terms
+            if factor != 1 and compound and operation == "conversion":
+                # Either half of "1 hour 28 minutes".
+                yield from ((part, operation, terms) for part in (value * factor // 1, value * factor % 60))
 
 
-def _counts(operands: Operands) -> Iterator[Derivation]:
+def _counts(operands: Operands) -> Iterator[Candidate]:
     """Of a group's rows, of a column's distinct names, and of the rows that meet a figure beside this one."""
     claim = operands.claim
     if claim.numeral.form != "plain" or claim.numeral.step != 1:
@@ -126,10 +76,8 @@ def _counts(operands: Operands) -> Iterator[Derivation]:
             yield len(rows.rows), "count", (Term(len(rows.rows), "count", rows, 0),)
             for column in rows.grid.columns_by_word.get(claim.unit[0], ()) if claim.unit else ():
                 yield (count := rows.distinct(column)), "count", (Term(count, "count", rows, column),)
-    for numeral in operands.scene.beside:
-        low, high = numeral.low, numeral.high
-        if numeral.side:
-            low, high = sorted((nextafter(numeral.value, numeral.side * inf), numeral.side * inf))
+    spelled = ((SPELLED[word], SPELLED[word]) for word in claim.tail if word in SPELLED)
+    for low, high in chain(spelled, map(_bounds, operands.scene.beside)):
         for grid, columns in operands.columns.items():
             for column in () if claim.columns(grid) else columns:
                 count, last = len(grid.everything.between(column, low, high)), grid.numbers[column][-1]
@@ -138,7 +86,13 @@ def _counts(operands: Operands) -> Iterator[Derivation]:
                     yield count, "count", (Term(count, "count", grid.everything, column),)
 
 
-def _pairs(operands: Operands) -> Iterator[Derivation]:
+def _bounds(numeral: Numeral) -> tuple[float, float]:
+    if numeral.side > 0:
+        return nextafter(numeral.value, inf), inf
+    return (-inf, nextafter(numeral.value, -inf)) if numeral.side else (numeral.low, numeral.high)
+
+
+def _pairs(operands: Operands) -> Iterator[Candidate]:
     seen: dict[Term, int] = {}
     for term, standing in operands:
         if term in seen:
@@ -146,32 +100,34 @@ def _pairs(operands: Operands) -> Iterator[Derivation]:
         for other, other_standing in seen.items():
             related = term.column == other.column or term.rows is other.rows or term.rows.grid is not other.rows.grid
             if related and standing + other_standing >= OWN:
-                yield from _combine(operands.scene, other, term)
+                yield from _combine(operands.claim, other, term)
         seen[term] = standing
         if len(seen) == _MOST_OPERANDS:
             return
 
 
-def _combine(scene: Scene, a: Term, b: Term) -> Iterator[Derivation]:
-    numeral = scene.claim.numeral
+def _combine(claim: Claim, a: Term, b: Term) -> Iterator[Candidate]:
     small, large = (a, b) if abs(a.value) <= abs(b.value) else (b, a)
-    peers = a.operation == b.operation
-    if numeral.form == "plain" or a.column in a.rows.grid.proportions:
-        if peers or not _REMAINDER.isdisjoint(scene.claim.context):
+    # A part and its whole are no peers: their difference is a remainder, which the text has to ask for.
+    peers = a.operation == b.operation or bool(a.parts or b.parts)
+    remainder = not peers and not _REMAINDER.isdisjoint(claim.context)
+    form = claim.numeral.form
+    if form == "plain" or a.column in a.rows.grid.proportions or a.operation == b.operation == "share":
+        if peers or remainder:
             yield large.value - small.value, "difference", (large, small)
-        if peers and a.column in a.rows.grid.additive and b.column in b.rows.grid.additive:
+        # Two rows of a truncated table may be all that it shows.
+        if peers and (a.rows is b.rows or a.rows.grid.everything.complete) and a.adds_up() and b.adds_up():
             yield a.value + b.value, "sum", (a, b)
             yield (a.value + b.value) / 2, "average", (a, b)
-    if not small.value:
-        return
-    if numeral.form == "percent":
+        if a.rows is b.rows:
+            yield a.value * b.value, "product", (a, b)
+    if form == "percent" and large.value:
         yield 100 * small.value / large.value, "share", (small, large)
-        if not peers and not _REMAINDER.isdisjoint(scene.claim.context):
+        if remainder:
             yield 100 - 100 * small.value / large.value, "share", (small, large)
-        if peers:
+        if peers and small.value:
             yield 100 * (large.value / small.value - 1), "growth", (large, small)
             yield 100 * (small.value / large.value - 1), "growth", (small, large)
-    elif numeral.value < 1:
-        yield small.value / large.value, "ratio", (small, large)
-    else:
-        yield large.value / small.value, "ratio", (large, small)
+    elif small.value:
+        top, bottom = (small, large) if claim.numeral.value < 1 else (large, small)
+        yield top.value / bottom.value, "ratio", (top, bottom)

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 FigureClass = Literal["quoted", "literal", "derived", "contradicted", "unreceipted"]
-Operation = Literal["sum", "average", "median", "count", "share", "difference", "ratio", "growth", "conversion"]
+Operation = Literal[
+    "sum", "average", "median", "count", "share", "difference", "ratio", "product", "growth", "conversion"
+]
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,7 +1,10 @@
 """A table indexed for tracing. What is worked out for a set of rows is kept, so no figure pays for it twice."""
 
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from functools import cached_property
+from itertools import accumulate, combinations
 from math import fsum
 from typing import NamedTuple
 
@@ -9,25 +12,34 @@ from apps.checks.figures.cells import read_number
 from apps.checks.figures.figure import Operation, Origin
 from apps.checks.figures.numerals import SCALES, Numeral
 from apps.checks.figures.words import lexicon, split, stems
-from apps.checks.sources import Table
+from apps.checks.sources import Column, Table
 
 _IDENTIFYING = lexicon("id key code year")
 _PROPORTIONAL = lexicon("pct percent percentage share rate ratio")
+_FEW = 6
+_MOST_RUN_ROWS = 24
 _BLANK = (None, "", "-", "–", "—")
 
 
 class Term(NamedTuple):
-    """A value and the cells behind it. It has no operation when it is a cell itself."""
+    """A value and the cells behind it: one cell, an operation on some rows of a column, or one on other `parts`."""
 
     value: float
     operation: Operation | None
     rows: "Selection"
     column: int
+    parts: tuple["Term", ...] = ()
 
-    def origin(self) -> Origin:
+    def adds_up(self) -> bool:
+        return self.column in self.rows.grid.additive
+
+    def origins(self) -> tuple[Origin, ...]:
+        if self.parts:
+            return tuple(dict.fromkeys(origin for part in self.parts for origin in part.origins()))
         grid = self.rows.grid
-        every_row = self.operation and self.rows is grid.everything
-        return Origin(grid.source, () if every_row else self.rows.rows, self.column)
+        return (
+            Origin(grid.source, () if self.operation and self.rows is grid.everything else self.rows.rows, self.column),
+        )
 
     def written(self) -> str:
         """A cell as the source holds it, or a result with the decimal places of the cells behind it."""
@@ -39,21 +51,19 @@ class Term(NamedTuple):
         return f"{self.value:.{max(2, places) if self.operation == 'average' else places}f}"
 
 
+def _titles(column: Column) -> list[frozenset[str]]:
+    titles = column.name.rpartition(".")[2] or column.name, column.label, *column.synonyms
+    return [words for words in map(stems, titles) if words]
+
+
 class Grid:
     def __init__(self, source: int, table: Table) -> None:
         self.source, self.table = source, table
-        self.titles = [
-            [
-                words
-                for title in (column.name.rpartition(".")[2] or column.name, column.label, *column.synonyms)
-                if (words := stems(title))
-            ]
-            for column in table.columns
-        ]
+        self.titles = [_titles(column) for column in table.columns]
         self.words = [frozenset[str]().union(*titles) for titles in self.titles]
         self.columns_by_word: dict[str, list[int]] = {}
         self.numbers: dict[int, list[float | None]] = {}
-        # Numeric columns that measure something, as an id or a year does not; and those of them that add up.
+        # Numeric columns that measure something, as an id, a year or a flag does not; and those of them that add up.
         self.measures: list[int] = []
         self.additive: set[int] = set()
         self.whole: set[int] = set()
@@ -61,6 +71,8 @@ class Grid:
         self.scales: dict[int, float] = {}
         for column, cells in enumerate(zip(*table.rows, strict=False)):
             self._index(column, cells)
+        measured = {word for column in self.measures for word in self.words[column]}
+        self.label_words = self.columns_by_word.keys() - measured
         self._selections: dict[tuple[tuple[int, ...], bool], Selection] = {}
         self.everything = self.select(range(len(table.rows)))
 
@@ -73,12 +85,11 @@ class Grid:
             return
         self.numbers[column] = numbers = list(map(read_number, cells))
         known = [number for number in numbers if number is not None]
-        if all(map(float.is_integer, known)):
+        if all(map(float.is_integer, known)) and not (isinstance(cells[0], str) and "." in cells[0]):
             self.whole.add(column)
-            if (
-                _IDENTIFYING.intersection(split(self.table.columns[column].name)[-1:])
-                and "per" not in self.table.columns[column].name
-            ):
+            name = split(self.table.columns[column].name)
+            flag = len(known) > 2 and set(known) == {0, 1}
+            if flag or (_IDENTIFYING.intersection(name[-1:]) and "per" not in name):
                 return
         self.measures.append(column)
         readable = len(known) == len(cells) or len(known) == sum(cell not in _BLANK for cell in cells)
@@ -96,9 +107,21 @@ class Grid:
             self._selections[key] = Selection(self, *key)
         return self._selections[key]
 
+    @cached_property
+    def groupings(self) -> list["Selection"]:
+        """The rows that share a value, where a column repeats only a few."""
+        found: list[Selection] = []
+        for column in range(len(self.titles)):
+            groups = defaultdict(list)
+            for index, row in enumerate(self.table.rows):
+                groups[row[column] if isinstance(row[column], str | int | float) else None].append(index)
+            if 1 < len(groups) <= min(_FEW, len(self.table.rows) // 2):
+                found += [self.select(rows) for rows in groups.values() if len(rows) > 1]
+        return found[: 2 * _FEW]
+
     def columns_named(self, words: Sequence[str]) -> list[int]:
         """The measures that share a stem with `words`, the best fit first."""
-        found = {column for word in words for column in self.columns_by_word.get(word, ()) if column in self.numbers}
+        found = {column for word in words for column in self.columns_by_word.get(word, ()) if column in self.measures}
         if len(found) < 2:
             return list(found)
         return sorted(found, key=lambda column: (-self.fit(column, words), column))
@@ -110,7 +133,7 @@ class Grid:
 class Selection:
     """Some rows of a grid. It is `complete` unless truncation may have dropped rows that belong in it."""
 
-    __slots__ = ("_amounts", "_distinct", "_members", "_overlaps", "_ranked", "complete", "grid", "rows")
+    __slots__ = ("_amounts", "_distinct", "_members", "_overlaps", "_ranked", "_runs", "complete", "grid", "rows")
 
     def __init__(self, grid: Grid, rows: tuple[int, ...], complete: bool) -> None:
         self.grid, self.rows, self.complete = grid, rows, complete
@@ -118,12 +141,26 @@ class Selection:
         self._ranked: dict[int, list[tuple[float, int]]] = {}
         self._amounts: dict[int, Term | None] = {}
         self._distinct: dict[int, int] = {}
+        self._runs: dict[int, list[tuple[float, int, int]]] = {}
         self._overlaps: dict[Selection, Selection] = {}
 
     def __and__(self, other: "Selection") -> "Selection":
         if other not in self._overlaps:
             self._overlaps[other] = self.grid.select(sorted(self._members & other._members))
         return self._overlaps[other]
+
+    def runs(self, column: int) -> list[tuple[float, int, int]]:
+        """The total of each run of neighbouring rows short of them all, with its bounds, smallest first."""
+        if column not in self._runs:
+            size = (
+                len(self.rows)
+                if len(self.rows) <= _MOST_RUN_ROWS and self.complete and column in self.grid.additive
+                else 0
+            )
+            totals = [0.0, *accumulate(self.grid.numbers[column][row] or 0 for row in self.rows[:size])]
+            bounds = combinations(range(size + 1), 2)
+            self._runs[column] = sorted((totals[b] - totals[a], a, b) for a, b in bounds if 1 < b - a < size)
+        return self._runs[column]
 
     def ranked(self, column: int) -> list[tuple[float, int]]:
         """Each number in the column with its row, smallest first."""

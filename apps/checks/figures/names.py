@@ -13,7 +13,8 @@ Name = tuple[str, ...]
 # A column of a grid, with the part of it that a name fixes. Names on one axis are alternatives; two axes intersect.
 Axis = tuple[Grid, int, str]
 
-_LONGEST_NAME = 12
+_LONGEST_NAME, _LONGEST_SHORTENED = 12, 5
+_MOST_PARAPHRASED = 50
 _ALSO_COMMON_WORDS = FUNCTION_WORDS | {"may", "march", *(month[:3] for month in MONTHS)}
 
 
@@ -28,7 +29,9 @@ class Names:
 
     def __init__(self, grids: Sequence[Grid], texts: Sequence[Text]) -> None:
         self._used = {word for text in texts for word in text.words}
-        self._as_written = {word for text in texts for word in text.written}
+        # Part of a name must begin with no ordinary word: one that the texts never write in lower case.
+        self._proper = self._used.difference(_ALSO_COMMON_WORDS, *(text.written for text in texts))
+        self._proper -= {word for word in self._proper if any(stem(word) in grid.columns_by_word for grid in grids)}
         self._rows: dict[Name, dict[Axis, Selection]] = {}
         for grid in grids:
             for column, heading in enumerate(grid.table.columns):
@@ -42,14 +45,13 @@ class Names:
             self._lengths.setdefault(name[0], set()).add(len(name))
 
     def _add(self, grid: Grid, column: int) -> None:
+        # A measure names rows only as the first column of a table with nothing but numbers, such as counts by size.
         if column in grid.measures and (column or len(grid.numbers) < len(grid.titles) or len(grid.table.rows) < 2):
             return
-        rows_by_cell = defaultdict(list)
+        rows_by_cell, numbers = defaultdict(list), grid.numbers.get(column)
         for index, row in enumerate(grid.table.rows):
-            if isinstance(cell := row[column], str) or (
-                column in grid.numbers and grid.numbers[column][index] is not None
-            ):
-                rows_by_cell[str(cell)].append(index)
+            if isinstance(row[column], str) or (numbers and numbers[index] is not None):
+                rows_by_cell[str(row[column])].append(index)
         rows_by_name: dict[tuple[str, Name], list[int]] = defaultdict(list)
         spell = self._number_names if column in grid.numbers else self._text_names
         for cell, rows in rows_by_cell.items():
@@ -59,7 +61,7 @@ class Names:
         # A whole name outranks a longer one that it begins, so it is stored last.
         for (part, name), rows in sorted(rows_by_name.items(), key=lambda item: item[0][0] != "short"):
             axis = grid, column, "" if part == "short" else part
-            self._rows.setdefault(name, {})[axis] = grid.select(sorted(rows))
+            self._rows.setdefault(name, {})[axis] = grid.select(sorted(set(rows)))
 
     def _text_names(self, grid: Grid, column: int, cell: str) -> Sequence[tuple[str, Name]]:
         if cell[:1].isdecimal() and (names := date_names(cell, grid.table.columns[column].name.rpartition(":")[2])):
@@ -67,15 +69,9 @@ class Names:
         words = split(cell[:200])
         if self._used.isdisjoint(words) or len(words) > _LONGEST_NAME:
             return ()
-        shortened = {words[:1], words[:2], words[-1:]} - {words} if len(words) <= 4 else ()
-        return [("", words), *(("short", name) for name in shortened if self._is_proper(grid, name))]
-
-    def _is_proper(self, grid: Grid, name: Name) -> bool:
-        """Part of a name counts only if it is no ordinary word: the text never writes it in lower case."""
-        word = name[0]
-        return (
-            word not in self._as_written and word not in _ALSO_COMMON_WORDS and stem(word) not in grid.columns_by_word
-        )
+        starts = [i for i, word in enumerate(words) if word in self._proper] if len(words) <= _LONGEST_SHORTENED else ()
+        parts = [words[i:j] for i in starts for j in range(i + 1, len(words) + (i > 0))]
+        return [("", words), *(("short", part) for part in parts if part[-1] not in FUNCTION_WORDS)]
 
     def _number_names(self, grid: Grid, column: int, cell: str) -> Sequence[tuple[str, Name]]:
         words = split(grid.table.columns[column].name)
@@ -106,7 +102,7 @@ def _reads_as_ordinary(text: Text, index: int) -> bool:
 def rows_asked_about(grid: Grid, question: Text) -> list[Selection]:
     """The few rows whose first cell shares most words with the question, which may paraphrase it."""
     asked, scored = set(map(stem, question.words)), []
-    for index, row in enumerate(grid.table.rows):
+    for index, row in enumerate(grid.table.rows[:_MOST_PARAPHRASED]):
         words = stems(row[0][:200]) if isinstance(row[0], str) else frozenset()
         if shared := len(words & asked):
             scored.append((-(shared**2) / len(words), index))

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from apps.checks.figures.words import FUNCTION_WORDS, MONTHS, Text, lexicon
+from apps.checks.figures.words import FUNCTION_WORDS, LINKS, MONTHS, Text, lexicon
 
 Form = Literal["plain", "percent", "multiple"]
 
@@ -17,22 +17,24 @@ SPELLED = {word: n for n, word in enumerate(_UNITS.split())} | {
     word: 20 + 10 * n for n, word in enumerate(_TENS.split())
 }
 SCALES = {"thousand": 1e3, "million": 1e6, "billion": 1e9, "trillion": 1e12}
-_SCALE_WORDS = SCALES | {"hundred": 1e2, "dozen": 12.0, "k": 1e3, "mn": 1e6, "mio": 1e6, "bn": 1e9}
+_SCALE_WORDS = SCALES | {"hundred": 1e2, "dozen": 12.0, "cents": 0.01, "k": 1e3, "mn": 1e6, "mio": 1e6, "bn": 1e9}
 _SCALE_SUFFIXES = _SCALE_WORDS | {"m": 1e6, "b": 1e9, "t": 1e12, "tn": 1e12}
 _SUFFIXES = lexicon("x ms sec min h hr hrs kg km cm mm kb mb gb tb pp") | {"", *_SCALE_SUFFIXES}
 _MONTHS = {*MONTHS, *(month[:3] for month in MONTHS), "sept"}
 _LABELS = lexicon("id ids number rank version page step note section chapter top bottom first last")
 _ABOUT = lexicon("about around roughly approximately approx nearly almost some circa close")
-_ABOVE = lexicon("over above more least exceed exceeds exceeded exceeding topped")
+_ABOVE = lexicon("over above more least exceed exceeds exceeded exceeding topped past passed")
 _BELOW = lexicon("under below less fewer")
 # How far from its value a hedged figure may be, at most.
 _LEEWAY = 0.1
 
 _DIGITS = re.compile(r"([\d.,'’\s]{1,40})([a-z]*)")
 _GROUPED = re.compile(r"\d+|[1-9]\d{0,2}(?:([.,'’\s])\d{2,3})*[.,'’\s]\d{3}")
+_SPACED = re.compile(r"\d{1,3} \d{3}")
 _PREFIX = re.compile(r"(?:(?<![^\s(|*:~≈])([-−+]|–(?=\S)))?[$€£¥₹]? ?(?<![-−+–] )([-−])?\Z")
 _DECIMAL_COMMA = re.compile(r"\d,\d\d?\b(?!,\d)|\d\.\d{3}[.,]\d")
 _DECIMAL_POINT = re.compile(r"\d\.\d\d?\b(?!\.\d)|\d,\d{3}[.,]\d")
+_GROUPING_POINT = re.compile(r"\d\.\d{3}\b")
 _LIST_MARKER = re.compile(r"\n[\s#*>-]*\Z")
 
 
@@ -70,7 +72,8 @@ class Numeral:
 def read_numerals(text: Text) -> list[Numeral]:
     candidates = [i for i, word in enumerate(text.words) if word[:1].isdecimal() or word in SPELLED]
     digits = " ".join([text.words[i] for i in candidates])
-    european = bool(_DECIMAL_COMMA.search(digits)) and not _DECIMAL_POINT.search(digits)
+    foreign = len(text.words) > 5 and LINKS.isdisjoint(text.words) and bool(_GROUPING_POINT.search(digits))
+    european = (foreign or bool(_DECIMAL_COMMA.search(digits))) and not _DECIMAL_POINT.search(digits)
     numerals: list[Numeral] = []
     label = -3
     for i in candidates:
@@ -113,9 +116,12 @@ def _in_digits(text: Text, i: int, european: bool) -> Numeral | None:
     gap, start = text.gaps[i][-5:], text.starts[i]
     if gap.endswith((" .", "$.")):
         digits, gap, start = f"0.{digits}", gap[:-1], start - 1
+    last = i + (european and text.gaps[i + 1] == " " and bool(_SPACED.fullmatch(f"{digits} {text.words[i + 1]}")))
+    if last > i:
+        digits += text.words[last]
     if not (reading := read_digits(digits, european)):
         return None
-    numeral = Numeral(i, i, start, text.end(i), reading[0], 10.0 ** -reading[1], _SCALE_SUFFIXES.get(suffix, 1.0))
+    numeral = Numeral(i, last, start, text.end(last), reading[0], 10.0 ** -reading[1], _SCALE_SUFFIXES.get(suffix, 1.0))
     numeral.form = "multiple" if suffix == "x" else "plain"
     numeral.bare = text.words[i].isdecimal()
     # A dash that touches the word before it joins a range or a name, and is no sign.
@@ -200,7 +206,8 @@ def _continues_list(text: Text, numeral: Numeral, label: int) -> bool:
     joined = (label == i - 1 and text.gaps[i] in (", ", "-", "–")) or (
         label == i - 2 and text.words[i - 1] in ("and", "or")
     )
-    return joined and numeral.bare and (text.gaps[i + 1] != " " or text.words[i + 1] in FUNCTION_WORDS)
+    ends = text.gaps[i + 1] != " " or text.words[i + 1] in FUNCTION_WORDS
+    return joined and numeral.bare and (text.gaps[i] in "-–" or ends)
 
 
 def _share_suffix(text: Text, low: Numeral, high: Numeral) -> None:
@@ -217,14 +224,15 @@ def _set_bounds(text: Text, numeral: Numeral) -> None:
     i = numeral.first
     before = text.words[i - 2] if i > 1 and text.words[i - 1] in ("than", "to") else text.words[i - 1]
     hedged = before in _ABOUT or "~" in text.gaps[i] or "≈" in text.gaps[i]
-    numeral.side = (before in _ABOVE) - (before in _BELOW)
+    upper_end = before == "and" and "between" in text.words[max(0, i - 4) : i]
+    numeral.side = (before in _ABOVE or before == "between") - (before in _BELOW or upper_end)
     value = numeral.value = numeral.value * numeral.scale
     step = numeral.step = numeral.step * numeral.scale
     # "2,300" may be rounded, but "200" is exact unless the writer says otherwise.
     if hedged or (value >= 1000 and step == 1 and value % 100 == 0):
         while value and value % (step * 10) == 0:
             step *= 10
-        step = max(numeral.step, min(step, value * (_LEEWAY if hedged else _LEEWAY / 2)))
+        step = max(numeral.step, min(step, value * _LEEWAY))
     # The slack lets a value that lies exactly on a half round either way, whatever binary floats made of it.
     reach = step / 2 + value * 1e-14
     beyond = max(step, value * _LEEWAY) if value % 5 == 0 else step * 0.99

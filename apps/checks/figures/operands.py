@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import chain, combinations, pairwise
 
 from apps.checks.figures.claims import Claim
+from apps.checks.figures.figure import Operation
 from apps.checks.figures.grid import Grid, Selection, Term
 from apps.checks.figures.numerals import SPELLED, Numeral
 from apps.checks.figures.words import lexicon
@@ -16,6 +17,7 @@ FOREIGN, COMMON, OWN = range(3)
 _SIZING = lexicon("top first the these those all other")
 _SIZES = SPELLED | {str(size): size for size in range(51)}
 _MOST_COLUMNS = 8
+_FEW_ROWS = 12
 _LONGEST_RUN = 60
 
 
@@ -29,7 +31,7 @@ class Scene:
     # What the figures beside it were traced to: those about the same rows, and all of them.
     own: Sequence[Term]
     others: Sequence[Term]
-    question: frozenset[str]
+    asked_for: set[Operation]
     asked_rows: Callable[[], Sequence[Selection]]
 
 
@@ -41,7 +43,7 @@ class Operands:
 
     def _columns(self, grid: Grid, any_column: bool) -> list[int]:
         named = self.claim.columns(grid)
-        if named and not any_column:
+        if named and not any_column and not self.claim.is_qualified(grid):
             return named[:_MOST_COLUMNS]
         quoted = [term.column for term in chain(self.scene.own, self.scene.others) if term.rows.grid is grid]
         ordered = dict.fromkeys(chain(named, grid.columns_named(self.claim.unit), quoted, grid.measures))
@@ -60,12 +62,14 @@ class Operands:
             lists: list[Sequence[int]] = [subjects, named]
             for size in sizes:
                 lists += [range(min(size, len(grid.table.rows))), nearby[:size]]
-            if "to" in claim.context or "through" in claim.context:
-                lists += [range(a, b + 1) for a, b in pairwise(named) if b - a < _LONGEST_RUN]
             yield from (grid.select(sorted(rows), listed=True) for rows in lists if len(rows) > 1)
             yield grid.everything
+            runs = (range(a, b + 1) for a, b in pairwise(named) if 1 < b - a < _LONGEST_RUN)
+            yield from (grid.select(run, listed=True) for run in runs)
             if len(nearby) > 1 and not subjects:
                 yield grid.select(sorted(nearby), listed=True)
+            if not subjects:
+                yield from grid.groupings
 
     def amounts(self, selections: Iterable[Selection]) -> Iterator[Term]:
         return (term for rows in selections for column in self.columns[rows.grid] if (term := rows.amount(column)))
@@ -74,11 +78,15 @@ class Operands:
         """Each operand with its standing."""
         claim, scene = self.claim, self.scene
         other = FOREIGN if claim.subjects and not claim.contrasted else OWN
+        members = (
+            rows.grid.select((row,)) for rows in claim.subjects if len(rows.rows) <= _FEW_ROWS // 2 for row in rows.rows
+        )
         crossed = (a & b for a, b in combinations(claim.named, 2) if a.grid is b.grid)
         for terms, standing in (
             (scene.own, OWN),
             (self.amounts(claim.subjects), OWN),
             (self.amounts(crossed), OWN),
+            (self.amounts(members), OWN),
             (self.amounts(self.groups), COMMON),
             (scene.others, other),
             (self.amounts(claim.named), other),
@@ -93,7 +101,7 @@ class Operands:
             yield from self.scene.asked_rows()
 
     def _implied(self) -> Iterator[Selection]:
-        """Rows that a writer compares with and need not name: the ones before and after, the largest, the smallest."""
+        """Rows that a writer compares with and need not name: the ones before and after, the ends, any of a few."""
         for rows in self.claim.subjects:
             beside = (rows.rows[0] - 1, rows.rows[0] + 1) if len(rows.rows) == 1 else ()
             yield from (rows.grid.select((row,)) for row in beside if 0 <= row < len(rows.grid.table.rows))
@@ -101,3 +109,6 @@ class Operands:
             for column in columns[:2]:
                 ranked = grid.everything.ranked(column)
                 yield from (grid.select((row,)) for _, row in ranked[-1:] + ranked[:1])
+        for grid in self.columns:
+            if len(grid.table.rows) <= _FEW_ROWS:
+                yield from (grid.select((row,)) for row in grid.everything.rows)

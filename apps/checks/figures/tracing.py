@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from apps.checks.figures.claims import read_claims
+from apps.checks.figures.binding import bind
 from apps.checks.figures.figure import Figure
 from apps.checks.figures.grid import Grid
 from apps.checks.figures.names import Mention, Names
@@ -26,7 +26,7 @@ def trace(answer: str, question: str, sources: Sequence[Source], skip: Sequence[
     mentions = list(names.mentions(text))
     numerals = list(_measuring(text, numerals, mentions, grids))
     judge = Judge(grids, passages, asking)
-    sentences = read_claims(text, numerals, mentions, names.mentions(asking))
+    sentences = bind(text, numerals, mentions, names.mentions(asking))
     return [figure for claims in sentences for figure in judge.sentence(claims)]
 
 

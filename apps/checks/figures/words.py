@@ -25,7 +25,7 @@ MONTHS = (
 LINKS = lexicon("a an the of for in on at to from by is are was were be been has have had s its their his her our")
 FUNCTION_WORDS = LINKS | lexicon(
     "and or but with as it this that these those all each per no not than so if we you they he she i us what which how "
-    "who when there both only just up down out over about between across"
+    "who when there both only just up down out over about between across one"
 )
 
 # Scripts from U+2E80 up put no space round a number, so their letters never join digits in one word.
@@ -38,6 +38,7 @@ _WORD = re.compile(
     ){_LETTER}*+ | {_LETTER}++ | [^\W\d_]++)""",
     re.VERBOSE,
 )
+_PAUSES = frozenset(",;:()|.!?\n—–")
 
 
 class Text:
@@ -50,6 +51,9 @@ class Text:
         self.words = list(map(str.lower, self.written))
         self.starts = list(accumulate(map(len, parts)))[::2]
 
+    def pauses_before(self, index: int) -> bool:
+        return not _PAUSES.isdisjoint(self.gaps[index])
+
     def end(self, index: int) -> int:
         return self.starts[index] + len(self.written[index])
 
@@ -60,7 +64,7 @@ def split(text: str) -> tuple[str, ...]:
 
 def stem(word: str) -> str:
     """Enough for a singular to meet its plural."""
-    return word[:-3] + "y" if word.endswith("ies") else word.removesuffix("s")
+    return word[:-3] + "y" if word.endswith("ies") else word[:2] + word[2:].removesuffix("s")
 
 
 def stems(text: str) -> frozenset[str]:

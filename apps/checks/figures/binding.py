@@ -1,0 +1,183 @@
+"""Bind each figure to the rows that the text says it is about."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice, pairwise, product
+
+from apps.checks.figures.claims import Claim, read_claim
+from apps.checks.figures.grid import Grid, Selection
+from apps.checks.figures.layout import Sentence, sentences
+from apps.checks.figures.names import Axis, Mention
+from apps.checks.figures.numerals import Numeral
+from apps.checks.figures.words import Text, lexicon
+
+# How many names bear on one figure. The bound keeps a sentence that never ends linear.
+_REACH = 8
+
+_PRONOUNS = lexicon("it its he his she her they their that this")
+_OWNING = lexicon("in for on from at by during is are was were")
+_COMPARING = lexicon("than times behind of over above below unlike versus vs")
+_EXCLUDING = lexicon("after outside excluding except besides without")
+_CONTRASTING = lexicon("than against versus vs compared compares not beat between range ranges ranging")
+_MOVING_ON = lexicon("next other others rest another remaining previous but while whereas")
+_VERSUS = lexicon("against versus vs")
+_OPENING = lexicon("and but while whereas the")
+_PARTING = lexicon("and or but while with to than versus vs against of off as")
+
+
+class _Focus:
+    """Whom the text is talking about, as it goes along."""
+
+    def __init__(self) -> None:
+        self.current: dict[Axis, list[Selection]] = {}
+        self.recent: tuple[Selection, ...] = ()
+        # Once a figure has been given for the current names, the next name replaces them.
+        self.answered: set[Axis] = set()
+
+    def hear(self, mention: Mention, joins: bool = False) -> None:
+        if not joins and mention.rows:
+            grids = {axis[0] for axis in mention.rows}
+            for axis in [axis for axis in self.answered if axis in mention.rows or axis[0] not in grids]:
+                self.answered.remove(axis)
+                del self.current[axis]
+        for axis, rows in mention.rows.items():
+            self.current[axis] = [*self.current.pop(axis, [])[1 - _REACH :], rows]
+        self.notice(mention)
+
+    def notice(self, mention: Mention) -> None:
+        self.recent = tuple(dict.fromkeys((*mention.rows.values(), *self.recent)))[:_REACH]
+
+    def begin(self, carried: Iterable[Mention]) -> None:
+        self.current, self.answered = {}, set()
+        for mention in carried:
+            self.hear(mention)
+
+    def subjects(self) -> tuple[Selection, ...]:
+        self.answered = set(self.current)
+        by_grid: dict[Grid, list[Selection]] = {}
+        for (grid, _, _), choices in reversed(self.current.items()):
+            if grid in by_grid:
+                overlaps = (both for a, b in product(by_grid[grid], choices) if (both := a & b).rows)
+                choices = list(islice(overlaps, _REACH)) or by_grid[grid]
+            by_grid[grid] = choices
+        return tuple(dict.fromkeys(rows for choices in by_grid.values() for rows in choices))
+
+
+def bind(
+    text: Text, numerals: Sequence[Numeral], mentions: Sequence[Mention], asked: Iterable[Mention]
+) -> Iterator[list[Claim]]:
+    """The claims of each sentence that has any."""
+    focus = _Focus()
+    for mention in asked:
+        focus.hear(mention)
+    mention_at = {mention.first: mention for mention in mentions}
+    numeral_at = {numeral.first: numeral for numeral in numerals}
+    places = sorted(mention_at.keys() | numeral_at.keys())
+    title: list[Mention] = []
+    for sentence in sentences(text):
+        span = sentence.words
+        here = places[bisect_left(places, span.start) : bisect_left(places, span.stop)]
+        if text.words[span.start] not in _PRONOUNS:
+            focus.begin(title if sentence.bulleted else ())
+        focus.answered = set(focus.current)
+        if claims := _Reader(text, sentence, mention_at, numeral_at).read(here, focus):
+            yield claims
+        # A line that is little more than a name heads the bullets under it.
+        if not claims or not sentence.bulleted:
+            title = [mention_at[i] for i in here if i in mention_at] if not claims and len(span) <= 4 else []
+
+
+@dataclass(slots=True)
+class _Reader:
+    text: Text
+    sentence: Sentence
+    mention_at: dict[int, Mention]
+    numeral_at: dict[int, Numeral]
+
+    def read(self, places: list[int], focus: _Focus) -> list[Claim]:
+        claims: list[Claim] = []
+        mentions = [self.mention_at[place] for place in places if place in self.mention_at]
+        named = tuple(dict.fromkeys(rows for mention in mentions for rows in mention.rows.values()))[:_REACH]
+        since, drifted = self.sentence.words.start, False
+        owners: list[Mention] = []
+        for place in places:
+            if (mention := self.mention_at.get(place)) and mention not in owners:
+                if (link := self._link(place)) in _EXCLUDING:
+                    focus.notice(mention)
+                else:
+                    focus.hear(mention, joins=link in _COMPARING)
+                since, drifted = mention.last + 1, False
+            if (numeral := self.numeral_at.get(place)) and not self._numbers_a_line(numeral):
+                approach = range(max(since, place - 8), place)
+                drifted = drifted or (bool(focus.answered) and self._moves_on(approach))
+                for owner in (owners := list(islice(self._owners(numeral), _REACH))):
+                    focus.hear(owner)
+                claim = read_claim(self.text, self.sentence, numeral, self.numeral_at, self.mention_at)
+                claim.subjects, claim.named, claim.nearby = focus.subjects(), named, focus.recent
+                claim.contrasted = not owners and (drifted or self._contrasts(approach))
+                claims.append(claim)
+                # In "4 against 5 in May", both are May's and one is not the subject's.
+                for either in claims[-2:] if claim.before in _VERSUS else ():
+                    either.subjects += tuple(rows for owner in owners for rows in owner.rows.values())
+                since = numeral.last + 1
+        self._read_together(claims)
+        return claims
+
+    def _read_together(self, claims: list[Claim]) -> None:
+        for claim, following in pairwise(() if self.sentence.headings else claims):
+            # The ends of a range share what is said of either.
+            if following.numeral.first - claim.numeral.last <= 2:
+                following.contrasted |= claim.contrasted and claim.subjects == following.subjects
+                if "-" in self.text.gaps[claim.numeral.last + 1] and not claim.unit:
+                    claim.unit = following.unit
+        if claims and "respectively" in self.text.words[self.sentence.words.start : self.sentence.words.stop]:
+            subjects = claims[-1].subjects
+            sharing = [claim for claim in claims if claim.subjects == subjects]
+            for claim, subject in zip(sharing, subjects, strict=True) if len(sharing) == len(subjects) else ():
+                claim.subjects = (subject,)
+
+    def _link(self, index: int) -> str:
+        """The word that leads to a name."""
+        index -= self.text.words[index - 1] == "the"
+        return self.text.words[index - 1] if not self.text.pauses_before(index) else ""
+
+    def _numbers_a_line(self, numeral: Numeral) -> bool:
+        heading = self.sentence.headings.get(numeral.first)
+        untitled = heading is not None and self.text.words[heading.start : heading.stop] in ([], ["rank"], ["no"])
+        return untitled and numeral.bare and numeral.first == self.sentence.words.start
+
+    def _owners(self, numeral: Numeral) -> Iterator[Mention]:
+        """Names that claim the figure from above, in a table's heading, or from behind: "40 units in Oslo"."""
+        if self.sentence.headings:
+            yield from (self.mention_at[i] for i in self.sentence.headings[numeral.first] if i in self.mention_at)
+            return
+        words, gaps, last = self.text.words, self.text.gaps, numeral.last
+        index = last + 1
+        if (mention := self.mention_at.get(index)) and "(" in gaps[index] and ")" in gaps[mention.last + 1]:
+            yield mention
+        while index < min(last + 5, self.sentence.words.stop):
+            if self.text.pauses_before(index) or words[index] in _PARTING:
+                return
+            if mention := self.mention_at.get(index):
+                if words[mention.last + 1] == "s" or not (self._link(index) in _OWNING or index == last + 1):
+                    return
+                yield mention
+                index = last = mention.last
+            elif index in self.numeral_at:
+                return
+            index += 1
+
+    def _contrasts(self, approach: range) -> bool:
+        words = self.text.words[approach.start : approach.stop]
+        return not _CONTRASTING.isdisjoint(words) or words[-2:] in (["up", "from"], ["down", "from"])
+
+    def _moves_on(self, approach: range) -> bool:
+        """A new clause or an unknown name may bring in a row that the table calls something else."""
+        words, gaps = self.text.words, self.text.gaps
+        return not self.sentence.headings and any(
+            words[i] in _MOVING_ON
+            or ";" in gaps[i]
+            or (words[i - 1] in _OPENING and (self.text.written[i][0].isupper() or "," in gaps[i - 1]))
+            for i in approach
+        )

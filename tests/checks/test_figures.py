@@ -1,0 +1,159 @@
+from dataclasses import replace
+
+import pytest
+
+from apps.checks.figures import Figure, Origin, trace
+from apps.checks.sources import Column, Passage, Table
+
+COUNTRIES = Table(
+    "by_country",
+    [Column("invoice.billing_country", additive=False), Column("invoices", synonyms=("orders",)), Column("total")],
+    [["USA", 91, "523.06"], ["Canada", 56, "303.96"], ["France", 35, "195.10"], ["Czech Republic", 14, "90.24"]],
+)
+QUARTERS = Table(
+    "by_quarter",
+    [Column("invoice.invoice_date:quarter", additive=False), Column("country", additive=False), Column("total")],
+    [
+        ["2024-01-01", "USA", "143.86"],
+        ["2024-01-01", "Canada", "80.10"],
+        ["2024-04-01", "USA", "112.86"],
+        ["2024-04-01", "Canada", "95.55"],
+    ],
+)
+
+
+def verdicts(answer, *sources, question=""):
+    """Each figure's class, or its operation if derived, or the expected value if contradicted."""
+    figures = trace(answer, question, sources or [COUNTRIES])
+    return [figure.expected or figure.operation or figure.kind for figure in figures]
+
+
+def test_a_cell_is_quoted_and_a_total_derived_each_with_its_origin():
+    assert trace("The USA leads with 523.06 of a total of 1,112.36.", "", [Passage("note", ""), COUNTRIES]) == [
+        Figure(19, 25, "quoted", origins=(Origin(1, (0,), 2),)),
+        Figure(40, 48, "derived", operation="sum", origins=(Origin(1, (), 2),)),
+    ]
+
+
+def test_a_wrong_total_is_contradicted_with_the_right_one():
+    figure = trace("The USA leads with 523.06 of a total of 1,121.36.", "", [COUNTRIES])[1]
+    assert figure == Figure(40, 48, "contradicted", "1112.36", "sum", (Origin(0, (), 2),))
+
+
+@pytest.mark.parametrize(
+    ("answer", "expected"),
+    [
+        ("Canada came to $523.06.", ["303.96"]),
+        ("The total for the USA is 977.10.", ["523.06"]),
+        ("We took $523.06 in Canada.", ["303.96"]),
+        ("It runs from $195.10 (Canada) to $523.06 (USA).", ["303.96", "quoted"]),
+        ("Canada has 91 orders.", ["56"]),
+        ("Canada has 304 invoices.", ["56"]),
+        ("The Czech figure is $195.10.", ["90.24"]),
+        ("Canada is second. It has 91 invoices.", ["56"]),
+        ("Canada and France took $195.10 and $303.96 respectively.", ["303.96", "195.10"]),
+        ("1. USA: $523.06\n2. Canada: $195.10", ["quoted", "303.96"]),
+        ("**Canada**\n- Invoices: 56\n- Total: $523.06", ["quoted", "303.96"]),
+        ("| Country | Orders | Total |\n|---|---|---|\n| Canada | 35 | 303.96 |", ["56", "quoted"]),
+        ("| | USA | Canada |\n|---|---|---|\n| Invoices | 91 | 91 |", ["quoted", "56"]),
+    ],
+)
+def test_a_figure_on_the_wrong_row_or_column_is_contradicted(answer, expected):
+    assert verdicts(answer) == expected
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "The USA took $523.06 against $303.96 for Canada.",
+        "The USA took $523.06 and the runner-up $303.96.",
+        "After the USA, the largest market took $303.96.",
+        "France took $195.10, and Czechia has 14 invoices.",
+        "The largest market took $523.06.",
+    ],
+)
+def test_a_figure_that_the_text_does_not_pin_on_the_subject_may_be_another_rows(answer):
+    assert set(verdicts(answer)) == {"quoted"}
+
+
+def test_names_from_two_columns_narrow_to_one_row():
+    answer = "In Q1 2024 the USA took 143.86 and Canada 80.10; in the second quarter Canada took 80.10."
+    assert verdicts(answer, QUARTERS) == ["quoted", "quoted", "95.55"]
+
+
+@pytest.mark.parametrize(("grain", "name"), [("month", "March 2024"), ("year", "2024"), ("day", "1 March")])
+def test_a_period_is_known_by_its_spoken_name(grain, name):
+    columns = [Column(f"invoice.invoice_date:{grain}", additive=False), Column("total")]
+    table = Table("t", columns, [["2023-02-01", "46.62"], ["2024-03-01", "44.10"]])
+    assert verdicts(f"{name} came to 46.62.", table) == ["44.10"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "operation"),
+    [
+        ("The top three come to $1,022.12.", "sum"),
+        ("The USA and France together have 126 invoices.", "sum"),
+        ("The last two come to $285.34.", "sum"),
+        ("The average is $278.09.", "average"),
+        ("The median is $249.53.", "median"),
+        ("There are 4 countries.", "count"),
+        ("The USA makes up 47% of the total.", "share"),
+        ("The USA is $219.10 ahead of Canada.", "difference"),
+        ("Outside the USA we took $589.30.", "difference"),
+        ("The USA is 1.7x Canada.", "ratio"),
+        ("Canada averages $5.43 per invoice.", "ratio"),
+        ("Canada is 42% lower than the USA.", "growth"),
+    ],
+)
+def test_arithmetic_on_cells_is_derived(answer, operation):
+    assert verdicts(answer) == [operation]
+
+
+def test_a_change_of_unit_is_derived():
+    table = Table("t", [Column("job"), Column("duration_ms")], [["Backup", 5286953], ["Index", 60000]])
+    assert verdicts("Backup ran for 88 minutes.", table) == ["conversion"]
+
+
+def test_a_derived_figure_points_at_each_operand():
+    (figure,) = trace("The USA is $219.10 ahead of Canada.", "", [COUNTRIES])
+    assert figure.origins == (Origin(0, (0,), 2), Origin(0, (1,), 2))
+
+
+def test_one_rows_share_does_not_vouch_for_another():
+    assert verdicts("The USA is first. Canada makes up 47.0% of the total.") == ["unreceipted"]
+
+
+@pytest.mark.parametrize("answer", ["The total is 1,112.36.", "The average is 278.09.", "There are 4 countries."])
+def test_a_truncated_table_is_never_totalled(answer):
+    assert verdicts(answer, replace(COUNTRIES, truncated=True)) == ["unreceipted"]
+
+
+def test_named_rows_of_a_truncated_table_may_be_added():
+    assert verdicts("The USA and Canada come to 827.02.", replace(COUNTRIES, truncated=True)) == ["sum"]
+
+
+@pytest.mark.parametrize("answer", ["The total is 1,112.36.", "The USA and Canada come to 827.02."])
+def test_a_column_that_is_not_additive_is_never_totalled(answer):
+    table = replace(COUNTRIES, columns=[*COUNTRIES.columns[:2], Column("total", additive=False)])
+    assert verdicts(answer, table) == ["unreceipted"]
+
+
+def test_a_column_with_an_unreadable_cell_has_no_total():
+    table = replace(COUNTRIES, rows=[*COUNTRIES.rows, ["Chile", 1, "NaN"]])
+    assert verdicts("The total is 1,112.36.", table) == ["unreceipted"]
+
+
+def test_a_number_in_a_passage_is_quoted():
+    figures = trace("The limit is 2.5M, not 4M.", "", [Passage("policy", "The limit is 2,500,000.00 a year.")])
+    assert [(figure.kind, figure.origins) for figure in figures] == [
+        ("quoted", (Origin(0, (), None),)),
+        ("unreceipted", ()),
+    ]
+
+
+def test_a_number_from_the_question_is_literal():
+    assert verdicts("Nobody reached 600.", question="Did anyone reach 600?") == ["literal"]
+
+
+def test_the_question_does_not_excuse_what_the_sources_contradict():
+    assert verdicts("Yes, the USA has 600 invoices.", question="Does the USA have 600 invoices?") == ["91"]
