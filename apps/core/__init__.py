@@ -1,0 +1,1 @@
+"""What every app shares: refusals, principals, replies, inputs and secrets at rest."""

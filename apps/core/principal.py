@@ -1,0 +1,43 @@
+"""Who is acting. Every service takes one."""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from apps.core.refusal import Refusal
+
+Role = Literal["admin", "owner", "approver", "auditor"]
+ROLES: tuple[Role, ...] = get_args(Role)
+
+
+@dataclass(frozen=True, slots=True)
+class Principal:
+    kind: Literal["user", "agent", "operator"]
+    name: str
+    roles: frozenset[Role] = frozenset()
+    # The ids of the person and of their teams: whatever one of these owns, the principal owns.
+    parties: frozenset[int] = frozenset()
+
+    @classmethod
+    def operator(cls, login: str) -> "Principal":
+        return cls("operator", login, frozenset(ROLES))
+
+    @property
+    def actor(self) -> str:
+        """The name that evidence records."""
+        return f"{self.kind}:{self.name}"
+
+    @property
+    def is_admin(self) -> bool:
+        return "admin" in self.roles
+
+    @property
+    def sees_everything(self) -> bool:
+        return self.is_admin or "auditor" in self.roles
+
+    def require_admin(self, act: str) -> None:
+        if not self.is_admin:
+            raise Refusal("forbidden", f"Only an admin may {act}. Ask one to do it.", status=403)
+
+    def require_owner(self, owner_id: int | None, act: str) -> None:
+        if not (self.is_admin or ("owner" in self.roles and owner_id in self.parties)):
+            raise Refusal("forbidden", f"Only an admin or its owner may {act}. Ask one of them to do it.", status=403)
