@@ -1,0 +1,1 @@
+"""Keys, envelopes, the ledger and its checkpoints, bundles, and the verifier."""

@@ -1,0 +1,75 @@
+"""Recomputes the whole ledger from its records."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import orjson
+
+from apps.core.principal import Principal
+from apps.core.refusal import Refusal
+from apps.evidence.ledger import broken, latest_checkpoint, sequence
+from apps.evidence.merkle import Frontier
+from apps.evidence.models import Checkpoint, Leaf, Pending, Record
+from apps.evidence.signer import signer
+from apps.evidence.verifier import RECORD_TYPE, Invalid, Json, leaf_hash, require
+
+PAGE = 500
+
+# By kind of record: checks what the app that wrote a page of them stores beside them, and raises `Invalid`.
+AUDITORS: dict[str, Callable[[list[Json]], None]] = {}
+
+
+@dataclass(frozen=True)
+class Audit:
+    records: int
+    root: str
+
+
+def check_ledger(principal: Principal) -> Audit:
+    if not principal.sees_everything:
+        raise Refusal("forbidden", "Only an admin or an auditor may check the ledger. Ask one to do it.", status=403)
+    sequence()
+    checkpoint = latest_checkpoint()
+    size, frontier = checkpoint.size if checkpoint else 0, Frontier()
+    while frontier.size < size:
+        _check_page(frontier, min(frontier.size + PAGE, size))
+    # Each of these is one statement, so a sequencer at work meanwhile cannot raise a false alarm.
+    if Leaf.objects.exclude(index__lt=Checkpoint.objects.order_by("-size").values("size")[:1]).exists():
+        raise broken("it has entries that no checkpoint covers")
+    if stray := Record.objects.filter(leaf=None).exclude(id__in=Pending.objects.values("record_id")).first():
+        raise broken(f"record {stray.id} has no entry")
+    return Audit(size, frontier.root().hex())
+
+
+def _check_page(frontier: Frontier, end: int) -> None:
+    key, start = signer().public, frontier.size
+    leaves = Leaf.objects.filter(index__gte=start, index__lt=end).select_related("record").in_bulk()
+    notes = dict(Checkpoint.objects.filter(size__gt=start, size__lte=end).values_list("size", "note"))
+    statements = []
+    for index in range(start, end):
+        with _blaming(f"entry {index}"):
+            require(index in leaves, "it is missing")
+            record = leaves[index].record
+            statement = key.open_envelope(orjson.loads(record.envelope), RECORD_TYPE)
+            require((statement["id"], statement["kind"]) == (record.id, record.kind), "it is filed as another record")
+            hashes = frontier.append(leaf_hash(record.envelope.encode()))
+            require(b"".join(hashes) == bytes(leaves[index].hashes), "it differs from what was sequenced")
+            statements.append(statement)
+        if note := notes.get(frontier.size):
+            with _blaming(f"the checkpoint at size {frontier.size}"):
+                signed = key.open_checkpoint(note)
+                require((signed.size, signed.root) == (frontier.size, frontier.root()), "the entries do not lead to it")
+    for kind, auditor in AUDITORS.items():
+        with _blaming(f"a {kind} record"):
+            auditor([statement for statement in statements if statement["kind"] == kind])
+
+
+@contextmanager
+def _blaming(subject: str) -> Iterator[None]:
+    try:
+        yield
+    except Invalid as failure:
+        raise broken(f"{subject}: {failure}") from None
+    except (LookupError, TypeError, ValueError):
+        raise broken(f"{subject}: it is malformed") from None

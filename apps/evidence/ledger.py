@@ -1,0 +1,95 @@
+"""The ledger: gives each record its index, signs checkpoints, and proves inclusion."""
+
+import threading
+from collections.abc import Iterable
+
+from django.db import close_old_connections
+
+from apps.core.faults import log_fault
+from apps.core.refusal import Refusal
+from apps.core.store import exclusive
+from apps.evidence.merkle import Frontier, Subtree, cover, fold, inclusion_path
+from apps.evidence.models import Checkpoint, Leaf, Pending
+from apps.evidence.signer import signer
+from apps.evidence.verifier import Invalid, leaf_hash
+
+BATCH = 500
+INTERVAL_SECONDS = 0.5
+
+
+def broken(what: str) -> Refusal:
+    message = f"The ledger is not intact: {what}. Keep a copy of the store as it is, and compare it with a backup."
+    return Refusal("ledger_broken", message, status=500)
+
+
+def sequence() -> None:
+    """Sequences every record that was committed before the call."""
+    while Pending.objects.exists() and _sequence_batch() == BATCH:
+        pass
+
+
+def run_sequencer(stop: threading.Event) -> None:
+    """Any number of processes may run this loop: they take turns under the store's lock."""
+    failing = False
+    while not stop.wait(INTERVAL_SECONDS):
+        try:
+            sequence()
+            failing = False
+        except Exception as error:
+            if not failing:
+                log_fault(error)
+            failing = True
+        finally:
+            close_old_connections()
+
+
+def latest_checkpoint() -> Checkpoint | None:
+    return Checkpoint.objects.order_by("size").last()
+
+
+def inclusion_proofs(indexes: Iterable[int], size: int) -> dict[int, list[bytes]]:
+    paths = {index: inclusion_path(index, size) for index in indexes}
+    hashes = _hashes([subtree for path in paths.values() for subtrees in path for subtree in subtrees])
+    return {index: [fold([hashes[each] for each in subtrees]) for subtrees in path] for index, path in paths.items()}
+
+
+def _sequence_batch() -> int:
+    # The leaves and the checkpoint over them commit together, so no checkpoint is ever seen without its tree.
+    with exclusive("sequencer"):
+        waiting = list(Pending.objects.order_by("id").values_list("id", "record_id", "record__envelope")[:BATCH])
+        if not waiting:
+            return 0
+        frontier, leaves = _frontier(), []
+        for _, record_id, envelope in waiting:
+            hashes = frontier.append(leaf_hash(envelope.encode()))
+            leaves.append(Leaf(index=frontier.size - 1, record_id=record_id, hashes=b"".join(hashes)))
+        Leaf.objects.bulk_create(leaves)
+        # By id and not by range: a record with a lower id may have committed since the read.
+        Pending.objects.filter(id__in=[row[0] for row in waiting]).delete()
+        Checkpoint.objects.create(size=frontier.size, note=signer().checkpoint(frontier.size, frontier.root()))
+    return len(waiting)
+
+
+def _frontier() -> Frontier:
+    """The stored tree's edge, checked against the last checkpoint, so that the key never signs a fork."""
+    checkpoint = latest_checkpoint()
+    if checkpoint is None:
+        return Frontier()
+    try:
+        signed = signer().public.open_checkpoint(checkpoint.note)
+    except (Invalid, ValueError):
+        raise broken("the last checkpoint's signature does not match") from None
+    subtrees = cover(0, signed.size)
+    hashes = _hashes(subtrees)
+    frontier = Frontier(signed.size, [hashes[each] for each in subtrees])
+    if frontier.root() != signed.root:
+        raise broken("its tree differs from the last checkpoint")
+    return frontier
+
+
+def _hashes(subtrees: list[Subtree]) -> dict[Subtree, bytes]:
+    wanted = {each.last for each in subtrees}
+    stored = dict(Leaf.objects.filter(index__in=wanted).values_list("index", "hashes"))
+    if missing := wanted - stored.keys():
+        raise broken(f"entry {min(missing)} is missing")
+    return {each: bytes(stored[each.last][32 * each.height : 32 * each.height + 32]) for each in subtrees}

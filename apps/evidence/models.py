@@ -1,0 +1,64 @@
+from django.db import models
+
+from apps.core.secrets import WrappedField
+
+
+class SigningKey(models.Model):
+    wrapped_private_key = WrappedField(editable=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return f"signing key {self.pk}"
+
+
+class Record(models.Model):
+    """One signed statement. It is never updated, so it holds nothing erasable."""
+
+    id = models.TextField(primary_key=True)
+    kind = models.TextField()
+    # Canonical JSON: these very bytes are the ledger's leaf.
+    envelope = models.TextField()
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.id}"
+
+
+class Pending(models.Model):
+    """A record that is durable but has no place in the ledger yet."""
+
+    record = models.ForeignKey(Record, models.PROTECT, db_index=False, related_name="+")
+
+    def __str__(self) -> str:
+        return f"pending {self.record_id}"
+
+
+class Leaf(models.Model):
+    index = models.BigIntegerField(primary_key=True)
+    record = models.OneToOneField(Record, models.PROTECT, related_name="leaf")
+    # The leaf's hash, then that of each larger perfect subtree which ends with it.
+    hashes = models.BinaryField()
+
+    def __str__(self) -> str:
+        return f"leaf {self.index}"
+
+
+class Checkpoint(models.Model):
+    size = models.BigIntegerField(primary_key=True)
+    note = models.TextField()
+
+    def __str__(self) -> str:
+        return f"checkpoint at {self.size}"
+
+
+class Blob(models.Model):
+    """Text or rows that a record names only by a salted digest, so that they can be erased and it still verifies."""
+
+    pk = models.CompositePrimaryKey("subject", "digest")
+    subject = models.TextField()
+    digest = models.TextField()
+    name = models.TextField()
+    salt = models.TextField()
+    text = models.TextField()
+
+    def __str__(self) -> str:
+        return f"{self.name} of {self.subject}"

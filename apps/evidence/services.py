@@ -1,0 +1,63 @@
+"""Writes evidence. Each function here runs inside the transaction of the act that it records."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from django.db import transaction
+
+from apps.core.principal import Principal
+from apps.core.secrets import rewrap_all
+from apps.core.store import insert, new_id
+from apps.evidence.models import Blob, Pending, Record
+from apps.evidence.signer import encode, signer
+from apps.evidence.verifier import RECORD_TYPE, SALT_LENGTH, blob_digest
+
+
+@dataclass(frozen=True, slots=True)
+class Salted:
+    name: str
+    salt: str
+    text: str
+    digest: str
+
+    @classmethod
+    def of(cls, name: str, text: str) -> "Salted":
+        salt = os.urandom(SALT_LENGTH // 2).hex()
+        return cls(name, salt, text, blob_digest(salt, text))
+
+
+def timestamp(moment: datetime | None = None) -> str:
+    return (moment or datetime.now(UTC)).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def record(kind: str, statement: Mapping[str, object], record_id: str | None = None) -> str:
+    """Signs a statement and queues it for the ledger. It is durable on commit, and sequenced soon after."""
+    record_id = record_id or new_id()
+    envelope = signer().envelope(RECORD_TYPE, {**statement, "kind": kind, "id": record_id, "at": timestamp()})
+    insert(Record, {"id": record_id, "kind": kind, "envelope": encode(envelope).decode()})
+    insert(Pending, {"record_id": record_id})
+    return record_id
+
+
+def record_change(principal: Principal, action: str, subject: str, **detail: object) -> None:
+    record("change", {"actor": principal.actor, "action": action, "subject": subject, "detail": detail})
+
+
+def keep_blobs(subject: str, blobs: Sequence[Salted]) -> None:
+    if blobs:
+        rows: list[dict[str, object]] = [
+            {"subject": subject, "digest": blob.digest, "name": blob.name, "salt": blob.salt, "text": blob.text}
+            for blob in blobs
+        ]
+        insert(Blob, *rows)
+
+
+@transaction.atomic
+def rotate_secret(principal: Principal) -> int:
+    """Wraps every stored secret under the current deployment secret, and returns how many there are."""
+    principal.require_admin("rotate the secret")
+    count = rewrap_all()
+    record_change(principal, "secret.rotate", "deployment", rewrapped=count)
+    return count
