@@ -1,0 +1,102 @@
+from typing_extensions import TypedDict
+
+from apps.accounts import services
+from apps.accounts.models import Team, User
+from apps.accounts.selectors import find_user
+from apps.accounts.services import Person, TeamMembers
+from apps.core.api import Endpoints, Nothing
+from apps.core.inputs import Input, Name, Text
+from apps.core.principal import Principal, Role
+
+endpoints = Endpoints()
+
+
+class Account(TypedDict):
+    name: str
+    roles: list[Role]
+    active: bool
+    teams: list[str]
+
+
+class Accounts(TypedDict):
+    users: list[Account]
+
+
+class Members(TypedDict):
+    name: str
+    members: list[str]
+
+
+class Teams(TypedDict):
+    teams: list[Members]
+
+
+class Link(TypedDict):
+    link: str
+
+
+class Whose(Input):
+    name: Name
+
+
+class NewPassword(Input):
+    password: Text
+
+
+@endpoints.add("GET", "me")
+def me(principal: Principal, _: Nothing) -> Account:
+    """The person whose key this is."""
+    return _account(find_user(principal.name))
+
+
+@endpoints.add("PUT", "me/password")
+def set_password(principal: Principal, given: NewPassword) -> Account:
+    """Sets your password, and ends your sessions in browsers."""
+    return _account(services.set_own_password(principal, given.password))
+
+
+@endpoints.add("GET", "users")
+def list_users(principal: Principal, _: Nothing) -> Accounts:
+    """Everyone with an account."""
+    principal.require_admin("list people")
+    return Accounts(users=[_account(user) for user in User.objects.order_by("name").prefetch_related("teams")])
+
+
+@endpoints.add("POST", "users")
+def add_user(principal: Principal, person: Person) -> Link:
+    """Adds a person, and returns their one-time sign-in link."""
+    return Link(link=services.make_sign_in_link(principal, services.add_user(principal, person).name))
+
+
+@endpoints.add("PUT", "users/{name}")
+def change_user(principal: Principal, person: Person) -> Account:
+    """Sets a person's roles, and whether they are active."""
+    return _account(services.change_user(principal, person))
+
+
+@endpoints.add("POST", "users/{name}/link")
+def make_link(principal: Principal, whose: Whose) -> Link:
+    """A new one-time sign-in link, which replaces any unused one."""
+    return Link(link=services.make_sign_in_link(principal, whose.name))
+
+
+@endpoints.add("GET", "teams")
+def list_teams(principal: Principal, _: Nothing) -> Teams:
+    """Every team, with its members."""
+    principal.require_admin("list teams")
+    return Teams(teams=[_members(team) for team in Team.objects.order_by("name").prefetch_related("members")])
+
+
+@endpoints.add("PUT", "teams/{name}")
+def set_team(principal: Principal, given: TeamMembers) -> Members:
+    """Makes a team, or replaces its members."""
+    return _members(services.set_team(principal, given))
+
+
+def _account(user: User) -> Account:
+    teams = sorted(team.name for team in user.teams.all())
+    return Account(name=user.name, roles=user.roles, active=user.is_active, teams=teams)
+
+
+def _members(team: Team) -> Members:
+    return Members(name=team.name, members=sorted(member.name for member in team.members.all()))

@@ -1,0 +1,89 @@
+from functools import cached_property
+from typing import ClassVar, Self
+
+from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
+from django.db import models
+
+from apps.core.principal import Principal
+
+
+class Party(models.Model):
+    """Whatever can own something: a person or a team. The two share one set of names."""
+
+    name = models.CharField(max_length=64, unique=True)
+
+    class Meta:
+        ordering = ("name",)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class User(Party, AbstractBaseUser):
+    roles = models.JSONField(default=list)
+    is_active = models.BooleanField("active", default=True, help_text="An inactive person's keys and sessions stop.")
+    password_attempts = models.PositiveIntegerField(default=0, editable=False)
+    last_attempt_at = models.DateTimeField(null=True, editable=False)
+
+    objects: ClassVar[BaseUserManager[Self]] = BaseUserManager()
+
+    USERNAME_FIELD = "name"
+
+    class Meta:
+        verbose_name = "person"
+        verbose_name_plural = "people"
+
+    @cached_property
+    def principal(self) -> Principal:
+        parties = frozenset([self.pk, *self.teams.values_list("pk", flat=True)])
+        return Principal("user", self.name, frozenset(self.roles), parties)
+
+    # What the Django admin asks of a user.
+
+    @property
+    def is_staff(self) -> bool:
+        return "admin" in self.roles
+
+    def has_perm(self, perm: str, obj: object = None) -> bool:
+        return self.is_active and self.is_staff
+
+    def has_module_perms(self, app_label: str) -> bool:
+        return self.is_active and self.is_staff
+
+
+class Team(Party):
+    members = models.ManyToManyField(User, related_name="teams", blank=True)
+
+
+class SignInLink(models.Model):
+    token_hash = models.TextField(unique=True)
+    user = models.ForeignKey(User, models.CASCADE)
+    expires_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"sign-in link for {self.user}"
+
+
+class ApiKey(models.Model):
+    # The key's first characters: enough to tell it from the others, and useless to sign in with.
+    id = models.TextField(primary_key=True)
+    token_hash = models.TextField(unique=True, editable=False)
+    user = models.ForeignKey(User, models.PROTECT, null=True)
+    # By name, since agents are defined in a higher app.
+    agent = models.TextField(blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+    revoked_at = models.DateTimeField(null=True)
+
+    class Meta:
+        verbose_name = "API key"
+        ordering = ("created_at",)
+        constraints = (
+            models.CheckConstraint(name="key_has_one_holder", condition=models.Q(user=None) ^ models.Q(agent="")),
+        )
+
+    def __str__(self) -> str:
+        return self.id
+
+    @property
+    def holder(self) -> str:
+        return f"agent:{self.agent}" if self.agent else f"user:{self.user}"

@@ -1,0 +1,160 @@
+"""Changes to people, teams, keys and sign-ins."""
+
+import secrets
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import Annotated
+
+from django.conf import settings
+from django.contrib.auth.password_validation import validate_password
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.db.models import F
+from django.urls import reverse
+from django.utils import timezone
+from pydantic import Field
+
+from apps.accounts.models import ApiKey, Party, SignInLink, Team, User
+from apps.accounts.selectors import find_user
+from apps.accounts.tokens import AGENT_PREFIX, USER_PREFIX, token_hash
+from apps.core.inputs import Input, Name
+from apps.core.principal import Principal, Role
+from apps.core.refusal import Refusal
+from apps.core.store import exclusive
+from apps.evidence.services import record_change
+
+LINK_LIFETIME = timedelta(hours=24)
+PASSWORD_ATTEMPTS = 10
+PASSWORD_PAUSE = timedelta(minutes=15)
+
+
+class Person(Input):
+    name: Name
+    roles: Annotated[Sequence[Role], Field(min_length=1)]
+    active: bool = True
+
+
+class TeamMembers(Input):
+    name: Name
+    members: Sequence[Name] = ()
+
+
+def add_user(principal: Principal, person: Person) -> User:
+    principal.require_admin("add a person")
+    with exclusive("parties"):
+        _require_free(person.name)
+        user = User(name=person.name)
+        user.set_unusable_password()
+        return _save_user(principal, "user.add", user, person)
+
+
+@transaction.atomic
+def change_user(principal: Principal, person: Person) -> User:
+    principal.require_admin("change a person's roles")
+    return _save_user(principal, "user.change", find_user(person.name), person)
+
+
+def set_team(principal: Principal, given: TeamMembers) -> Team:
+    principal.require_admin("change a team")
+    with exclusive("parties"):
+        team = Team.objects.filter(name=given.name).first()
+        if team is None:
+            _require_free(given.name)
+            team = Team.objects.create(name=given.name)
+        team.members.set([find_user(member) for member in given.members])
+        record_change(principal, "team.set", f"team:{team}", members=sorted(set(given.members)))
+    return team
+
+
+@transaction.atomic
+def make_sign_in_link(principal: Principal, name: str, base_url: str | None = None) -> str:
+    """A new link replaces any that the person has not used."""
+    principal.require_admin("make a sign-in link")
+    user, token = find_user(name), secrets.token_urlsafe(32)
+    SignInLink.objects.filter(user=user).delete()
+    SignInLink.objects.create(user=user, token_hash=token_hash(token), expires_at=timezone.now() + LINK_LIFETIME)
+    record_change(principal, "user.link", f"user:{user}")
+    return (base_url or settings.ASSAY_URL) + reverse("sign-in-link", args=[token])
+
+
+@transaction.atomic
+def use_sign_in_link(token: str) -> User:
+    usable = SignInLink.objects.filter(token_hash=token_hash(token), expires_at__gt=timezone.now())
+    user = User.objects.filter(signinlink__in=usable, is_active=True).first()
+    # Of two requests at once, only one deletes the row.
+    if user is None or not usable.delete()[0]:
+        message = "This link has been used or has expired. Ask an admin for a new one: `assay user link NAME`."
+        raise Refusal("link_expired", message, status=410)
+    record_change(user.principal, "user.sign_in", f"user:{user}", method="link")
+    return user
+
+
+def use_password(name: str, password: str) -> User:
+    now, people = timezone.now(), User.objects.filter(name=name, is_active=True)
+    # The attempt is counted before it is judged, so that parallel guesses share one allowance.
+    people.filter(last_attempt_at__lt=now - PASSWORD_PAUSE).update(password_attempts=0)
+    allowed = people.filter(password_attempts__lt=PASSWORD_ATTEMPTS).update(
+        password_attempts=F("password_attempts") + 1, last_attempt_at=now
+    )
+    # An unknown name costs the same hashing and gets the same words, so neither reveals who has an account.
+    user = people.first() if allowed else None
+    if not (user or User(password="!")).check_password(password) or user is None:
+        message = (
+            f"That name and password do not match. After {PASSWORD_ATTEMPTS} wrong tries, "
+            f"wait {PASSWORD_PAUSE.seconds // 60} minutes or ask an admin for a sign-in link."
+        )
+        raise Refusal("wrong_password", message, status=401)
+    with transaction.atomic():
+        people.update(password_attempts=0)
+        record_change(user.principal, "user.sign_in", f"user:{user}", method="password")
+    return user
+
+
+def set_own_password(principal: Principal, password: str) -> User:
+    user = find_user(principal.name)
+    try:
+        validate_password(password, user)
+    except ValidationError as error:
+        raise Refusal("weak_password", " ".join(error.messages)) from None
+    user.set_password(password)
+    with transaction.atomic():
+        User.objects.filter(pk=user.pk).update(password=user.password, password_attempts=0)
+        record_change(principal, "user.password", f"user:{user}")
+    return user
+
+
+def create_user_key(principal: Principal, name: str) -> str:
+    if principal.actor != f"user:{name}":
+        principal.require_admin("make a key for another person")
+    return issue_key(principal, ApiKey(user=find_user(name)))
+
+
+@transaction.atomic
+def issue_key(principal: Principal, key: ApiKey) -> str:
+    """Returns the only copy of the key. The caller has checked that the principal may have it."""
+    key.id = (AGENT_PREFIX if key.agent else USER_PREFIX) + secrets.token_hex(6)
+    token = f"{key.id}_{secrets.token_hex(24)}"
+    key.token_hash = token_hash(token)
+    key.save(force_insert=True)
+    record_change(principal, "key.create", key.holder, key=key.id)
+    return token
+
+
+@transaction.atomic
+def cancel_key(principal: Principal, key: ApiKey) -> None:
+    """The caller has checked that the principal may revoke it."""
+    if ApiKey.objects.filter(pk=key.pk, revoked_at=None).update(revoked_at=timezone.now()):
+        record_change(principal, "key.revoke", key.holder, key=key.id)
+
+
+def _require_free(name: str) -> None:
+    if Party.objects.filter(name__iexact=name).exists():
+        message = f"A person or team is already named {name}. Choose another name; `assay user link` signs one in."
+        raise Refusal("name_taken", message, status=409)
+
+
+def _save_user(principal: Principal, action: str, user: User, person: Person) -> User:
+    user.roles, user.is_active = sorted(set(person.roles)), person.active
+    user.save()
+    record_change(principal, action, f"user:{user}", roles=user.roles, active=user.is_active)
+    return user
