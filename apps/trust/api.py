@@ -1,0 +1,60 @@
+from dataclasses import dataclass
+
+from pydantic import Field
+
+from apps.core.api import Endpoints, Nothing
+from apps.core.inputs import Input, Name
+from apps.core.principal import Principal
+from apps.trust import services
+from apps.trust.documents import read_documents
+from apps.trust.kinds import KINDS, kind_named
+from apps.trust.selectors import Standing, find_visible, standing, visible
+from apps.trust.services import Outcome
+
+endpoints = Endpoints()
+
+
+class Definitions(Input):
+    text: str = Field(description="YAML or JSON, as in a file given to `assay apply`.")
+    sign: bool = False
+    dry_run: bool = False
+
+
+class Subject(Input):
+    kind: Name
+    name: Name
+
+
+@dataclass(frozen=True)
+class Applied:
+    things: list[Outcome]
+
+
+@dataclass(frozen=True)
+class Standings:
+    things: list[Standing]
+
+
+@endpoints.add("POST", "definitions")
+def apply_definitions(principal: Principal, given: Definitions) -> Applied:
+    """Applies definitions, in any order, all or nothing."""
+    documents = read_documents("text", given.text.encode())
+    return Applied(services.apply(principal, documents, sign=given.sign, dry_run=given.dry_run))
+
+
+@endpoints.add("GET", "trust")
+def list_things(principal: Principal, _: Nothing) -> Standings:
+    """Every ontology, product and agent that you may see, with its state."""
+    return Standings([standing(thing) for kind in KINDS.values() for thing in visible(principal, kind.model)])
+
+
+@endpoints.add("GET", "trust/{kind}/{name}")
+def trust_state(principal: Principal, subject: Subject) -> Standing:
+    """Whether a thing is signed as it stands, which parts block it, and what has moved since it was signed."""
+    return standing(find_visible(principal, kind_named(subject.kind).model, subject.name))
+
+
+@endpoints.add("POST", "trust/{kind}/{name}/sign")
+def sign(principal: Principal, subject: Subject) -> Outcome:
+    """Validates a thing, live, and signs it."""
+    return services.sign(principal, subject.kind, subject.name)

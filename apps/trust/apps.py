@@ -1,0 +1,11 @@
+from django.apps import AppConfig
+
+
+class TrustConfig(AppConfig):
+    name = "apps.trust"
+
+    def ready(self) -> None:
+        from apps.evidence.audit import AUDITORS
+        from apps.trust.selectors import audit_signatures
+
+        AUDITORS["signature"] = audit_signatures

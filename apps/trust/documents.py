@@ -1,0 +1,140 @@
+"""Reads definitions from YAML or JSON, and remembers where each value stood."""
+
+import pathlib
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import yaml
+
+from apps.core.refusal import Path, Refusal, shown
+
+MAX_BYTES = 10_000_000
+MAX_DEPTH = 32
+MAX_VALUES = 1_000_000
+
+_TAG = "tag:yaml.org,2002:"
+
+
+class _Loader(yaml.CSafeLoader):
+    """Reads `on`, `no` and `2024-01-01` as the names they are, where YAML 1.1 has booleans and dates."""
+
+
+_Loader.yaml_implicit_resolvers = {
+    first: [(tag, pattern) for tag, pattern in resolvers if tag not in (f"{_TAG}bool", f"{_TAG}timestamp")]
+    for first, resolvers in yaml.CSafeLoader.yaml_implicit_resolvers.items()
+}
+_Loader.add_implicit_resolver(f"{_TAG}bool", re.compile("^(?:true|True|TRUE|false|False|FALSE)$"), list("tTfF"))
+
+
+@dataclass(frozen=True)
+class Document:
+    data: Any
+    file: str
+    node: yaml.Node
+
+    @contextmanager
+    def locating(self) -> Iterator[None]:
+        """Adds this document's file, and the line at fault, to any refusal raised inside."""
+        try:
+            yield
+        except Refusal as refusal:
+            message = f"{self.file}:{self.line(refusal.path)}: {refusal.message}"
+            raise Refusal(refusal.code, message, status=refusal.status, suggestions=refusal.suggestions) from None
+
+    def line(self, path: Path = ()) -> int:
+        node, line = self.node, self.node.start_mark.line
+        for part in path:
+            if isinstance(node, yaml.MappingNode):
+                children = {key.value: (key, value) for key, value in node.value}
+            elif isinstance(node, yaml.SequenceNode):
+                children = {str(index): (item, item) for index, item in enumerate(node.value)}
+            else:
+                break
+            if str(part) not in children:
+                break
+            marker, node = children[str(part)]
+            line = marker.start_mark.line
+        return line + 1
+
+
+def read_file(file: pathlib.Path) -> list[Document]:
+    try:
+        with file.open("rb") as stream:
+            return read_documents(str(file), stream.read(MAX_BYTES + 1))
+    except OSError as error:
+        raise Refusal("unreadable_file", f"Cannot read {file}: {error.strerror}. Give the path of a file.") from None
+
+
+def read_documents(file: str, content: bytes) -> list[Document]:
+    if len(content) > MAX_BYTES:
+        raise Refusal("too_large", f"{file} is over {MAX_BYTES // 10**6} MB. Split it into smaller files.", status=413)
+    try:
+        _check_shape(content)
+        documents = list(_load(file, content))
+    except yaml.MarkedYAMLError as error:
+        line = f":{error.problem_mark.line + 1}" if error.problem_mark else ""
+        context = f" ({error.context} on line {error.context_mark.line + 1})" if error.context_mark else ""
+        message = f"{file}{line}: {error.problem}{context}. Correct the YAML or JSON there; indent with spaces."
+        raise Refusal("invalid_yaml", message) from None
+    except yaml.reader.ReaderError as error:
+        number = content.count(b"\n", 0, error.position) + 1
+        raise Refusal(
+            "invalid_yaml", f"{file}:{number}: {error.reason}. Save the file as plain text in UTF-8."
+        ) from None
+    if not documents:
+        raise Refusal("invalid_yaml", f"{file} holds no definition. Each needs at least `kind` and `name`.")
+    return documents
+
+
+def _load(file: str, content: bytes) -> Iterator[Document]:
+    loader = _Loader(content)
+    while loader.check_node() and (root := loader.get_node()):
+        for node in root.value if isinstance(root, yaml.SequenceNode) else [root]:
+            if (data := loader.construct_document(node)) is not None:
+                yield Document(data, file, node)
+
+
+@dataclass
+class _Open:
+    anchor: str | None
+    values_before: int
+    # Of a mapping, the keys so far; a sequence has none.
+    keys: set[str] | None
+    children: int = 0
+
+
+def _check_shape(content: bytes) -> None:
+    """Refuses what the loader would take in silence (a repeated key) or choke on (depth, and aliases of aliases)."""
+    stack: list[_Open] = []
+    sizes: dict[str | None, int] = {}
+    values = 0
+    for event in yaml.parse(content, _Loader):
+        if isinstance(event, yaml.CollectionEndEvent):
+            closed = stack.pop()
+            sizes[closed.anchor] = values - closed.values_before
+        elif isinstance(event, yaml.NodeEvent):
+            if stack:
+                _note_child(stack[-1], event)
+            values += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
+            if isinstance(event, yaml.CollectionStartEvent):
+                stack.append(_Open(event.anchor, values, set() if isinstance(event, yaml.MappingStartEvent) else None))
+            if len(stack) > MAX_DEPTH or values > MAX_VALUES:
+                raise _problem(event, f"the file goes past {MAX_DEPTH} levels or {MAX_VALUES:,} values")
+            if getattr(event, "tag", None):
+                raise _problem(event, "a value starts with a ! tag, so it needs quotes")
+
+
+def _note_child(parent: _Open, event: yaml.NodeEvent) -> None:
+    if parent.keys is not None and parent.children % 2 == 0 and isinstance(event, yaml.ScalarEvent):
+        if event.value in parent.keys:
+            raise _problem(event, f"the key {shown(event.value)} appears twice (documents are parted by ---)")
+        parent.keys.add(event.value)
+    parent.children += 1
+
+
+def _problem(event: yaml.Event, problem: str) -> yaml.MarkedYAMLError:
+    mark: Any = event.start_mark
+    return yaml.MarkedYAMLError(problem=problem, problem_mark=mark)

@@ -1,0 +1,110 @@
+"""Works out where a thing stands. A state is always computed, never stored."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TypeVar
+
+import orjson
+
+from apps.core.principal import Principal
+from apps.core.refusal import unknown
+from apps.evidence.ledger import broken
+from apps.evidence.selectors import verified_statement
+from apps.evidence.verifier import Json, digest, require
+from apps.trust.kinds import KINDS, State, canonical_content
+from apps.trust.models import Signable, Signature
+
+Thing = TypeVar("Thing", bound=Signable)
+
+
+@dataclass(frozen=True)
+class Blocker:
+    kind: str
+    name: str
+    state: State
+
+
+@dataclass(frozen=True)
+class Standing:
+    kind: str
+    name: str
+    state: State
+    digest: str
+    blocking: list[Blocker]
+    # Where the content differs from what was last signed.
+    drift: list[str]
+
+
+@dataclass(frozen=True)
+class VerifiedContent:
+    """Made only from a signature that has been checked."""
+
+    digest: str
+    content: Json
+
+
+def find(model: type[Thing], name: str) -> Thing:
+    things = model._default_manager
+    if thing := things.filter(name=name).first():
+        return thing
+    raise unknown(model.kind, name, things.values_list("name", flat=True), status=404)
+
+
+def visible(principal: Principal, model: type[Thing]) -> list[Thing]:
+    things = model._default_manager.order_by("name")
+    return list(things if principal.sees_everything else things.filter(owner__in=principal.parties))
+
+
+def find_visible(principal: Principal, model: type[Thing], name: str) -> Thing:
+    things = {thing.name: thing for thing in visible(principal, model)}
+    if name not in things:
+        raise unknown(f"{model.kind} that you may see", name, things, status=404)
+    return things[name]
+
+
+def rests_on(thing: Signable) -> list[Signable]:
+    """Its parts and theirs, each once, bottom-up."""
+    direct = KINDS[thing.kind].parts(thing)
+    return list(dict.fromkeys([*(deeper for part in direct for deeper in rests_on(part)), *direct]))
+
+
+def blockers(thing: Signable) -> list[Blocker]:
+    return [Blocker(part.kind, part.name, state(part)) for part in rests_on(thing) if not part.is_signed_as_it_stands]
+
+
+def state(thing: Signable) -> State:
+    if thing.signature_id is None:
+        return "unsigned"
+    if not thing.is_signed_as_it_stands:
+        return "changed"
+    return KINDS[thing.kind].state_when_signed(blocked=bool(blockers(thing)))
+
+
+def standing(thing: Signable) -> Standing:
+    drift = []
+    if thing.signature and not thing.is_signed_as_it_stands:
+        drift = list(_differences(orjson.loads(thing.signature.content), orjson.loads(canonical_content(thing))))
+    return Standing(thing.kind, thing.name, state(thing), thing.digest, blockers(thing), drift)
+
+
+def verified_content(signature_id: str) -> VerifiedContent:
+    statement, content = verified_statement(signature_id), Signature.objects.get(pk=signature_id).content
+    if statement["content"] != digest(content.encode()):
+        raise broken(f"the content stored for signature {signature_id} is not what was signed")
+    return VerifiedContent(statement["content"], orjson.loads(content))
+
+
+def audit_signatures(statements: list[Json]) -> None:
+    stored = Signature.objects.in_bulk([statement["id"] for statement in statements])
+    for statement in statements:
+        kept = stored.get(statement["id"])
+        digests = kept and (digest(kept.content.encode()), digest(kept.report.encode()))
+        require(digests == (statement["content"], statement["report"]), f"what {statement['id']} signed has changed")
+
+
+def _differences(signed: object, current: object, path: tuple[str, ...] = ()) -> Iterator[str]:
+    if isinstance(signed, dict) and isinstance(current, dict):
+        for key in sorted(signed.keys() | current.keys()):
+            yield from _differences(signed.get(key), current.get(key), (*path, key))
+    elif signed != current:
+        yield ".".join(path)
