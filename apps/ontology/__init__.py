@@ -1,0 +1,1 @@
+"""Facts about a warehouse, and how far each can be trusted."""

@@ -1,0 +1,133 @@
+"""Makes facts of a catalogue, and lays authored facts over them."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from apps.core.refusal import Refusal, at, unknown
+from apps.ontology.definition import Authored, AuthoredEntity, AuthoredJoin, AuthoredMetric, Signalled, Wording
+from apps.ontology.expressions import compile_expression
+from apps.ontology.facts import Attribute, Entity, Facts, Join, Metric, fact_id
+from apps.ontology.signal import Method, Signal
+from apps.warehouse.catalogue import Catalogue, Table
+from apps.warehouse.engine import Dialect
+
+DECLARED = Signal("fk_constraint")
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    facts: Facts
+    # By `fact_id`, for every entity, join and metric.
+    signals: dict[str, Signal]
+
+
+def overlay(catalogue: Catalogue, authored: Authored, dialect: Dialect) -> Knowledge:
+    knowledge = _declared(catalogue)
+    for name, entity in authored.entities.items():
+        with at("entities", name):
+            _lay_entity(knowledge, name, entity)
+    for index, join in enumerate(authored.joins):
+        with at("joins", index):
+            _lay_join(knowledge, join)
+    for name, metric in authored.metrics.items():
+        with at("metrics", name):
+            _lay_metric(knowledge, name, metric, dialect)
+    return knowledge
+
+
+def require_known(what: str, names: Iterable[str], known: Mapping[str, object]) -> None:
+    for name in names:
+        if name not in known:
+            raise unknown(what, name, known)
+
+
+def _declared(catalogue: Catalogue) -> Knowledge:
+    def name(namespace: str, table: str) -> str:
+        return table if namespace == catalogue.default_namespace else f"{namespace}.{table}"
+
+    entities = {name(table.namespace, table.name): _entity(table) for table in catalogue.tables}
+    joins = {}
+    for table in catalogue.tables:
+        for key in table.foreign_keys:
+            columns, source, target = (
+                dict(key.columns),
+                name(table.namespace, table.name),
+                name(key.namespace, key.table),
+            )
+            # The login may be unable to read the other table, or one of the columns.
+            readable = entities[target].attributes.keys() if target in entities else set()
+            if columns.keys() <= table.columns.keys() and set(columns.values()) <= readable:
+                join = Join(source=source, target=target, columns=columns, role="_".join(columns))
+                joins[join.name] = join
+    facts = Facts(engine=catalogue.engine, entities=entities, joins=joins)
+    return Knowledge(facts, dict.fromkeys(facts.ids(), DECLARED))
+
+
+def _entity(table: Table) -> Entity:
+    readable = set(table.columns).issuperset
+    return Entity(
+        namespace=table.namespace,
+        table=table.name,
+        attributes={name: Attribute(shape=shape) for name, shape in table.columns.items()},
+        key=table.primary_key if readable(table.primary_key) else [],
+        unique=sorted(map(list, {tuple(sorted(columns)) for columns in table.unique if readable(columns)})),
+    )
+
+
+def _lay_entity(knowledge: Knowledge, name: str, authored: AuthoredEntity) -> None:
+    require_known("entity", [name], knowledge.facts.entities)
+    entity = knowledge.facts.entities[name]
+    for field in ("key", "attributes"):
+        with at(field):
+            require_known(f"attribute of {name}", getattr(authored, field), entity.attributes)
+    worded = {
+        each: entity.attributes[each].model_copy(update=_wording(words)) for each, words in authored.attributes.items()
+    }
+    key = authored.key if authored.key and set(authored.key) != set(entity.key) else entity.key
+    changes = {**_wording(authored), "key": key, "attributes": entity.attributes | worded}
+    knowledge.facts.entities[name] = entity.model_copy(update=changes)
+    knowledge.signals[fact_id("entity", name)] = _signal(authored, declared=key == entity.key)
+
+
+def _lay_join(knowledge: Knowledge, authored: AuthoredJoin) -> None:
+    entities, joins = knowledge.facts.entities, knowledge.facts.joins
+    for field, name, columns in (
+        ("from", authored.source, authored.columns.keys()),
+        ("to", authored.target, authored.columns.values()),
+    ):
+        with at(field):
+            require_known("entity", [name], entities)
+        with at("columns"):
+            require_known(f"attribute of {name}", columns, entities[name].attributes)
+    if authored.role and "@" in authored.role:
+        raise Refusal("invalid_input", "A role cannot hold @, which parts the steps of a path.", path=("role",))
+    join = Join(
+        source=authored.source, target=authored.target, columns=authored.columns, role="_".join(authored.columns)
+    )
+    same = joins.get(join.name)
+    joins[join.name] = join.model_copy(update={"role": authored.role or (same or join).role})
+    fact = fact_id("join", join.name)
+    knowledge.signals[fact] = _signal(authored, declared=knowledge.signals.get(fact) == DECLARED)
+
+
+def _lay_metric(knowledge: Knowledge, name: str, authored: AuthoredMetric, dialect: Dialect) -> None:
+    if name.startswith("-"):
+        raise Refusal("invalid_input", "A metric's name cannot start with -, which means descending order.")
+    with at("entity"):
+        require_known("entity", [authored.entity], knowledge.facts.entities)
+    with at("expr"):
+        attributes = knowledge.facts.entities[authored.entity].attributes
+        reads = compile_expression(authored.expr, authored.entity, attributes, dialect).reads
+    metric = Metric(entity=authored.entity, expr=authored.expr, reads=reads)
+    knowledge.facts.metrics[name] = metric.model_copy(update=_wording(authored))
+    knowledge.signals[fact_id("metric", name)] = _signal(authored, declared=False)
+
+
+def _wording(authored: Wording) -> dict[str, object]:
+    return {"label": authored.label, "description": authored.description, "synonyms": sorted(set(authored.synonyms))}
+
+
+def _signal(authored: Signalled, *, declared: bool) -> Signal:
+    """Restating what the catalogue declares does not make it authored."""
+    default: Method = "fk_constraint" if declared else "manually_authored"
+    return Signal(authored.inference_method or default, authored.validation_state)

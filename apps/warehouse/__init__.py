@@ -1,0 +1,1 @@
+"""Connections to a company's databases: their catalogues, their SQL, and running it."""

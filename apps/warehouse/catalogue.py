@@ -1,0 +1,45 @@
+"""What a warehouse declares about itself, in terms that every engine shares."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from pydantic import BaseModel
+
+ValueType = Literal[
+    "integer", "decimal", "float", "boolean", "text", "uuid", "date", "timestamp", "timestamptz", "time", "other"
+]
+NUMBERS: tuple[ValueType, ...] = ("integer", "decimal", "float")
+MOMENTS: tuple[ValueType, ...] = ("date", "timestamp", "timestamptz")
+
+
+@dataclass(frozen=True)
+class Shape:
+    type: ValueType
+    # A decimal's digits after the point, where they are fixed.
+    scale: int | None = None
+
+
+class ForeignKey(BaseModel):
+    # From each of this table's columns to the one that it references, in the constraint's order.
+    columns: list[tuple[str, str]]
+    namespace: str
+    table: str
+
+
+class Table(BaseModel):
+    namespace: str
+    name: str
+    columns: dict[str, Shape] = {}
+    primary_key: list[str] = []
+    # Each set of columns that the warehouse itself keeps unique, over every row that a query on the table sees.
+    unique: list[list[str]] = []
+    foreign_keys: list[ForeignKey] = []
+
+
+class Catalogue(BaseModel):
+    engine: str
+    default_namespace: str
+    tables: list[Table]
+
+    def by_place(self) -> dict[tuple[str, str], Table]:
+        return {(table.namespace, table.name): table for table in self.tables}

@@ -1,0 +1,19 @@
+"""One module to an engine."""
+
+from typing import Any
+
+from apps.core.refusal import Refusal
+from apps.warehouse.engine import Engine
+from apps.warehouse.engines.postgresql import PostgreSQL
+from apps.warehouse.engines.sqlite import SQLite
+
+ENGINES: dict[str, Engine[Any]] = {engine.name: engine for engine in (PostgreSQL(), SQLite())}
+
+
+def engine_for(url: str) -> Engine[Any]:
+    scheme, separator, _ = url.partition("://")
+    for engine in ENGINES.values():
+        if separator and scheme in engine.schemes:
+            return engine
+    message = "The connection string must look like postgresql://USER:PASSWORD@HOST/DATABASE or sqlite:///PATH."
+    raise Refusal("invalid_url", message)

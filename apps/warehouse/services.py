@@ -1,0 +1,34 @@
+"""Stores connections."""
+
+from contextlib import closing
+from dataclasses import dataclass, field
+
+from apps.core.principal import Principal
+from apps.core.secrets import wrap
+from apps.evidence.services import record_change
+from apps.warehouse.catalogue import Catalogue
+from apps.warehouse.client import Warehouse
+from apps.warehouse.engines import engine_for
+from apps.warehouse.models import Connection
+
+
+@dataclass(frozen=True)
+class Reached:
+    """A warehouse that has answered."""
+
+    url: str = field(repr=False)
+    catalogue: Catalogue
+
+
+def reach(principal: Principal, url: str) -> Reached:
+    principal.require_admin("connect a database")
+    url = engine_for(url.strip()).normalised(url.strip())
+    with closing(Warehouse(url)) as warehouse:
+        return Reached(url, warehouse.catalogue())
+
+
+def save_connection(principal: Principal, name: str, reached: Reached) -> Connection:
+    values = {"engine": reached.catalogue.engine, "wrapped_url": wrap(reached.url.encode())}
+    connection, _ = Connection.objects.update_or_create(name=name, defaults=values)
+    record_change(principal, "connection.save", f"connection:{name}", engine=connection.engine)
+    return connection
