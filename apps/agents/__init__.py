@@ -1,0 +1,1 @@
+"""Agents: their profiles, their keys, and what has been granted to them."""

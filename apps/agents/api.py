@@ -1,0 +1,121 @@
+from datetime import datetime
+
+from pydantic import model_validator
+from typing_extensions import TypedDict
+
+from apps.accounts.models import ApiKey
+from apps.accounts.services import create_user_key
+from apps.agents import services
+from apps.agents.models import Agent
+from apps.agents.profile import PROTECTING, Mode, Posture, Profile
+from apps.core.api import Endpoints, Nothing
+from apps.core.inputs import Input, Name
+from apps.core.principal import Principal
+from apps.trust.selectors import find_visible
+
+endpoints = Endpoints()
+
+
+class Which(Input):
+    name: Name
+
+
+class WhichGrant(Which):
+    product: Name
+
+
+class WhichKey(Input):
+    id: Name
+
+
+class Holder(Input):
+    agent: Name | None = None
+    user: Name | None = None
+
+    @model_validator(mode="after")
+    def _just_one(self) -> "Holder":
+        if (self.agent is None) == (self.user is None):
+            raise ValueError("needs either agent or user")
+        return self
+
+
+class Grants(TypedDict):
+    products: list[str]
+
+
+class AgentSummary(Grants):
+    name: str
+    owner: str
+    posture: Posture
+    gates: dict[str, Mode]
+    denied_tools: list[str]
+
+
+class NewKey(TypedDict):
+    key: str
+
+
+class Key(TypedDict):
+    id: str
+    holder: str
+    created_at: datetime
+    revoked_at: datetime | None
+
+
+class Keys(TypedDict):
+    keys: list[Key]
+
+
+@endpoints.add("GET", "agents/{name}")
+def describe_agent(principal: Principal, which: Which) -> AgentSummary:
+    """An agent's owner, gate modes and grants."""
+    agent = find_visible(principal, Agent, which.name)
+    profile = Profile.model_validate(agent.document)
+    return AgentSummary(
+        name=agent.name,
+        owner=str(agent.owner),
+        posture=profile.posture,
+        gates={gate: profile.mode(gate) for gate in PROTECTING},
+        denied_tools=profile.denied_tools,
+        **_grants(agent),
+    )
+
+
+@endpoints.add("PUT", "agents/{name}/products/{product}")
+def grant_product(principal: Principal, which: WhichGrant) -> Grants:
+    """Grants a product to an agent. Only an admin or the product's owner may."""
+    return _grants(services.grant(principal, which.name, which.product))
+
+
+@endpoints.add("DELETE", "agents/{name}/products/{product}")
+def withdraw_product(principal: Principal, which: WhichGrant) -> Grants:
+    """Withdraws a grant, from the agent's next call on."""
+    return _grants(services.withdraw(principal, which.name, which.product))
+
+
+@endpoints.add("GET", "keys")
+def list_keys(principal: Principal, _: Nothing) -> Keys:
+    """Your keys and your agents'; for an admin, all."""
+    return Keys(keys=[_key(key) for key in services.managed_keys(principal)])
+
+
+@endpoints.add("POST", "keys")
+def create_key(principal: Principal, holder: Holder) -> NewKey:
+    """Makes a key for an agent or a person. It is shown this once."""
+    if holder.agent:
+        return NewKey(key=services.create_agent_key(principal, holder.agent))
+    return NewKey(key=create_user_key(principal, str(holder.user)))
+
+
+@endpoints.add("DELETE", "keys/{id}")
+def revoke_key(principal: Principal, which: WhichKey) -> Key:
+    """Revokes a key, from its next call on."""
+    return _key(services.revoke_key(principal, which.id))
+
+
+def _grants(agent: Agent) -> Grants:
+    return Grants(products=sorted(agent.products.values_list("name", flat=True)))
+
+
+def _key(key: ApiKey) -> Key:
+    return Key(id=key.id, holder=key.holder, created_at=key.created_at, revoked_at=key.revoked_at)

@@ -1,0 +1,73 @@
+"""What an agent may do at this moment. It is read afresh for each request, so a revocation holds on the next."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+from typing_extensions import TypedDict
+
+from apps.accounts.tokens import token_hash
+from apps.agents.profile import Profile
+from apps.core.principal import Principal
+from apps.core.store import fetch
+
+_QUERY = """
+SELECT a.id, CAST(a.document AS text), a.name, a.digest, a.signed_digest, a.signature_id,
+       p.name, p.digest, p.signed_digest, p.signature_id,
+       o.name, o.digest, o.signed_digest, o.signature_id, o.revision, c.wrapped_url
+FROM accounts_apikey k
+JOIN agents_agent a ON a.name = k.agent
+LEFT JOIN agents_agent_products g ON g.agent_id = a.id
+LEFT JOIN products_product p ON p.id = g.product_id
+LEFT JOIN ontology_ontology o ON o.id = p.ontology_id
+LEFT JOIN warehouse_connection c ON c.id = o.connection_id
+WHERE k.token_hash = %s AND k.revoked_at IS NULL
+"""
+
+
+class Part(TypedDict):
+    """A line in a bill of materials: a thing, its digest at that moment, and the signature that matched it."""
+
+    kind: str
+    name: str
+    digest: str | None
+    signature: str | None
+
+
+class Grant(NamedTuple):
+    product: Part
+    ontology: Part
+    ontology_revision: str
+    wrapped_url: str
+
+
+@dataclass(frozen=True, slots=True)
+class Authority:
+    agent_id: int
+    agent: Part
+    profile: Profile
+    grants: dict[str, Grant]
+
+    @property
+    def principal(self) -> Principal:
+        return Principal("agent", self.agent["name"])
+
+
+def authority_of(token: str) -> Authority | None:
+    rows = fetch(_QUERY, token_hash(token))
+    if not rows:
+        return None
+    grants = {
+        row[6]: Grant(_part("product", *row[6:10]), _part("ontology", *row[10:14]), *row[14:]) for row in rows if row[6]
+    }
+    agent_id, document, *agent = rows[0][:6]
+    return Authority(agent_id, _part("agent", *agent), _profile(document), grants)
+
+
+def _part(kind: str, name: str, digest: str, signed_digest: str, signature: str | None) -> Part:
+    return Part(kind=kind, name=name, digest=digest, signature=signature if digest == signed_digest else None)
+
+
+@lru_cache(maxsize=1024)
+def _profile(document: str) -> Profile:
+    return Profile.model_validate_json(document)

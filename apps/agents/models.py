@@ -1,0 +1,11 @@
+from django.db import models
+
+from apps.products.models import Product
+from apps.trust.models import Signable
+
+
+class Agent(Signable):
+    kind = "agent"
+
+    # Grants are in no digest: a signature grants nothing, and a grant moves no signature.
+    products = models.ManyToManyField(Product, related_name="agents", blank=True)

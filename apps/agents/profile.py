@@ -1,0 +1,21 @@
+"""An agent's limits and gate postures: the part of its definition that a signature covers."""
+
+from typing import Literal
+
+from apps.core.inputs import Input, Name, Text
+
+Posture = Literal["protect", "watch"]
+Mode = Literal["off", "observe", "annotate", "enforce"]
+
+# By gate, its mode under `protect`. The pipeline fills this as it registers its gates.
+PROTECTING: dict[str, Mode] = {}
+
+
+class Profile(Input):
+    description: Text = ""
+    posture: Posture = "protect"
+    gates: dict[Name, Mode] = {}
+    denied_tools: list[Text] = []
+
+    def mode(self, gate: str) -> Mode:
+        return self.gates.get(gate) or (PROTECTING[gate] if self.posture == "protect" else "observe")

@@ -1,0 +1,1 @@
+"""The governed turn: the tool table, the gates, the step chain and the seal."""

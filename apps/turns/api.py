@@ -1,0 +1,55 @@
+from django.http import HttpResponse
+
+from apps.core.api import Endpoints
+from apps.core.inputs import Input, Name
+from apps.core.principal import Principal
+from apps.turns import selectors
+from apps.turns.export import export_turn
+from apps.turns.search import Page, Search, search_turns
+from apps.turns.selectors import Lineage, StepContents, TurnRecord
+
+endpoints = Endpoints()
+
+
+class Which(Input):
+    turn: Name
+
+
+class Numbered(Which):
+    number: int
+
+
+@endpoints.add("GET", "turns")
+def list_turns(principal: Principal, search: Search) -> Page:
+    """Searches the turns that you may see, newest first."""
+    return search_turns(principal, search)
+
+
+@endpoints.add("GET", "turns/{turn}")
+def read_turn(principal: Principal, which: Which) -> TurnRecord:
+    """A turn's record: the answer with its figures, the steps, the parts and the seal."""
+    return selectors.turn_record(principal, which.turn)
+
+
+@endpoints.add("GET", "turns/{turn}/figures/{number}")
+def read_figure(principal: Principal, which: Numbered) -> Lineage:
+    """The rows behind one figure. Figures are numbered from 1, in the text's order."""
+    return selectors.lineage(principal, which.turn, which.number)
+
+
+@endpoints.add("GET", "turns/{turn}/steps/{number}")
+def read_step(principal: Principal, which: Numbered) -> StepContents:
+    """One step with what it keeps, such as a read's request, plan, SQL and rows."""
+    return selectors.step_contents(principal, which.turn, which.number)
+
+
+@endpoints.add("GET", "turns/{turn}/evidence")
+def export_evidence(principal: Principal, which: Which) -> HttpResponse:
+    """The turn's bundle, for `assay verify`. It comes bare, with no envelope."""
+    return bundle_download(principal, which.turn)
+
+
+def bundle_download(principal: Principal, turn: str) -> HttpResponse:
+    bundle = export_turn(principal, turn)
+    headers = {"Content-Disposition": f'attachment; filename="assay-turn-{turn}.json"', "Cache-Control": "no-store"}
+    return HttpResponse(bundle, content_type="application/json", headers=headers)

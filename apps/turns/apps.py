@@ -1,0 +1,15 @@
+from importlib import import_module
+
+from django.apps import AppConfig
+
+
+class TurnsConfig(AppConfig):
+    name = "apps.turns"
+
+    def ready(self) -> None:
+        from apps.evidence.audit import AUDITORS
+        from apps.turns.journal import audit_seals
+
+        AUDITORS["turn"] = audit_seals
+        for module in ("reading", "answering"):
+            import_module(f"apps.turns.tools.{module}")

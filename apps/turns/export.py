@@ -1,0 +1,39 @@
+"""Decides what goes into a turn's bundle."""
+
+from apps.core.principal import Principal
+from apps.core.refusal import Refusal
+from apps.evidence import bundles
+from apps.evidence.models import Blob
+from apps.trust.models import Signature
+from apps.turns.journal import bill_of_materials, steps_of
+from apps.turns.models import Turn
+from apps.turns.receipts import turn_of
+from apps.turns.selectors import WITHHELD, find_turn
+
+
+def export_turn(principal: Principal, turn_id: str) -> bytes:
+    """The turn; the rows and turns of the receipts that it cites; and the signatures on what they were made with."""
+    turn = find_turn(principal, turn_id)
+    if turn.outcome == "open":
+        message = "The turn is still open, so it has no seal. Export it once it has been answered or abandoned."
+        raise Refusal("turn_open", message, status=409)
+    steps = {turn.id: steps_of(turn.id)}
+    cited = [source for step in steps[turn.id] for source in step["detail"].get("sources", []) if source["receipt"]]
+    others = {turn_of(source["receipt"]) for source in cited} - {turn.id}
+    # The rows of a cited turn that is still open are bound all the same, by their digest in this turn's own step.
+    sealed = Turn.objects.filter(id__in=others).exclude(outcome="open").values_list("id", flat=True)
+    steps |= {other: steps_of(other) for other in sealed}
+    parts = bill_of_materials([step for each in steps.values() for step in each])
+    signatures = {part["signature"] for part in parts if part["signature"]}
+    products = Signature.objects.filter(pk__in=signatures, kind="product").values_list("content", "report")
+    return bundles.export(
+        principal,
+        turn.id,
+        record_ids={*steps, *signatures},
+        steps=steps,
+        blobs=[
+            *Blob.objects.filter(subject=turn.id).exclude(name=WITHHELD),
+            *Blob.objects.filter(subject__in=others, digest__in=[source["blob"] for source in cited]),
+        ],
+        documents=[document for pair in products for document in pair],
+    )

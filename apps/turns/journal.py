@@ -1,0 +1,145 @@
+"""Writes a turn's hash-chained steps, and the seal over them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+import orjson
+from django.db import transaction
+
+from apps.agents.authority import Authority, Part
+from apps.core.refusal import Refusal, shown
+from apps.core.store import fetch, insert, new_id
+from apps.evidence.services import Salted, keep_blobs, record, timestamp
+from apps.evidence.signer import encode
+from apps.evidence.verifier import Invalid, Json, check_chain, digest
+from apps.turns.models import Outcome, Step, Turn, Verdict
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """A step that has no place in a turn yet."""
+
+    tool: str
+    door: str
+    status: str
+    # Only ids, enums, counts and digests. Anything erasable is a blob.
+    detail: Json
+    blobs: Sequence[Salted]
+    # The blobs and details that Assay has only the host's word for.
+    reported: Sequence[str]
+    parts: Sequence[Part]
+
+
+def begin(authority: Authority, entry: Entry, outcome: Outcome, verdict: Verdict | None) -> Json:
+    """Writes the first step of a new turn, and returns it."""
+    turn, now = new_id(), datetime.now(UTC)
+    row: dict[str, object] = {
+        "id": turn,
+        "agent_id": authority.agent_id,
+        "first_tool": entry.tool,
+        "opened_at": now,
+        "touched_at": now,
+        "length": 1,
+        "outcome": outcome,
+        "verdict": verdict or "",
+    }
+    with transaction.atomic():
+        insert(Turn, row)
+        step = _write(turn, 1, None, entry, now)
+        if outcome != "open":
+            _seal([step], outcome, verdict)
+    return step
+
+
+def extend(turn: str, entry: Entry, outcome: Outcome, verdict: Verdict | None) -> Json:
+    """Writes the next step of an open turn, and returns it."""
+    with transaction.atomic():
+        # Hosts call tools in parallel. This update takes the row's lock, so the steps get their numbers in turn.
+        now = datetime.now(UTC)
+        claimed = fetch(
+            "UPDATE turns_turn SET length = length + 1, touched_at = %s, outcome = %s, verdict = %s "
+            "WHERE id = %s AND outcome = 'open' RETURNING length",
+            *(now, outcome, verdict or "", turn),
+        )
+        if not claimed:
+            raise sealed(turn)
+        number = claimed[0][0]
+        earlier = steps_of(turn, first=number - 1 if outcome == "open" else 1)
+        step = _write(turn, number, digest(encode(earlier[-1])), entry, now)
+        if outcome != "open":
+            _seal([*earlier, step], outcome, verdict)
+    return step
+
+
+def abandon(idle_since: datetime, batch: int = 200) -> int:
+    """Seals every open turn that has had no step since then, and returns how many there were."""
+    idle, count = Turn.objects.filter(outcome="open", touched_at__lt=idle_since), 0
+    while turns := list(idle.values_list("id", flat=True)[:batch]):
+        for turn in turns:
+            with transaction.atomic():
+                if idle.filter(id=turn).update(outcome="abandoned"):
+                    _seal(steps_of(turn), "abandoned", None)
+                    count += 1
+    return count
+
+
+def steps_of(turn: str, first: int = 1) -> list[Json]:
+    rows = fetch("SELECT body FROM turns_step WHERE turn_id = %s AND number >= %s ORDER BY number", turn, first)
+    return [orjson.loads(body) for (body,) in rows]
+
+
+def bill_of_materials(steps: Sequence[Json]) -> list[Part]:
+    """Each part once. One that changed during the turn appears in both versions."""
+    parts = (part for step in steps for part in step["parts"])
+    return list({(part["kind"], part["name"], part["digest"], part["signature"]): part for part in parts}.values())
+
+
+def audit_seals(seals: list[Json]) -> None:
+    steps: dict[str, list[Json]] = {seal["id"]: [] for seal in seals}
+    for turn, body in Step.objects.filter(turn__in=steps).order_by("turn", "number").values_list("turn", "body"):
+        steps[turn].append(orjson.loads(body))
+    for seal in seals:
+        try:
+            check_chain(steps[seal["id"]], seal)
+        except Invalid as failure:
+            raise Invalid(f"in turn {seal['id']}, {failure}") from None
+
+
+def sealed(turn: str) -> Refusal:
+    return Refusal(
+        "turn_sealed", f"The turn {shown(turn)} is sealed and takes no more steps. Open a new one.", status=409
+    )
+
+
+def _write(turn: str, number: int, previous: str | None, entry: Entry, now: datetime) -> Json:
+    step = {
+        "turn": turn,
+        "number": number,
+        "previous": previous,
+        "at": timestamp(now),
+        "by": "assay",
+        "door": entry.door,
+        "tool": entry.tool,
+        "status": entry.status,
+        "detail": entry.detail,
+        "blobs": {blob.name: blob.digest for blob in entry.blobs},
+        "reported": entry.reported,
+        "parts": entry.parts,
+    }
+    insert(Step, {"turn_id": turn, "number": number, "body": encode(step).decode()})
+    keep_blobs(turn, entry.blobs)
+    return step
+
+
+def _seal(steps: list[Json], outcome: Outcome, verdict: Verdict | None) -> None:
+    parts = bill_of_materials(steps)
+    statement = {
+        "agent": next(part["name"] for part in parts if part["kind"] == "agent"),
+        "outcome": outcome,
+        "verdict": verdict,
+        "steps": len(steps),
+        "tip": digest(encode(steps[-1])),
+        "parts": parts,
+    }
+    record("turn", statement, record_id=steps[0]["turn"])

@@ -1,0 +1,45 @@
+from typing import Literal
+
+from django.db import models
+
+from apps.agents.models import Agent
+
+# `called` and `refused` end the one-step turn that a call outside any turn makes.
+Outcome = Literal["open", "answered", "called", "refused", "abandoned"]
+Verdict = Literal["verified", "findings", "not_checked"]
+
+
+class Turn(models.Model):
+    """The lock that orders a turn's steps, and an index for finding it. The evidence is its seal, of the same id."""
+
+    id = models.TextField(primary_key=True)
+    agent = models.ForeignKey(Agent, models.PROTECT, db_index=False)
+    first_tool = models.TextField()
+    opened_at = models.DateTimeField()
+    touched_at = models.DateTimeField()
+    length = models.PositiveIntegerField()
+    outcome = models.TextField()
+    verdict = models.TextField(blank=True)
+
+    class Meta:
+        indexes = (
+            models.Index(name="turn_by_agent", fields=["agent", "id"]),
+            models.Index(name="turn_by_verdict", fields=["verdict", "id"], condition=models.Q(outcome="answered")),
+            models.Index(name="turn_still_open", fields=["touched_at"], condition=models.Q(outcome="open")),
+        )
+
+    def __str__(self) -> str:
+        return f"turn {self.id}"
+
+
+class Step(models.Model):
+    """Never updated, so it holds nothing erasable."""
+
+    pk = models.CompositePrimaryKey("turn", "number")
+    turn = models.ForeignKey(Turn, models.PROTECT, db_index=False, related_name="steps")
+    number = models.PositiveIntegerField()
+    # Canonical JSON: the next step holds the digest of these very bytes.
+    body = models.TextField()
+
+    def __str__(self) -> str:
+        return f"step {self.number} of turn {self.turn_id}"

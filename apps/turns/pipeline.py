@@ -1,0 +1,117 @@
+"""The one wrapper around every tool call: authorise, run, record, and only then reply."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from apps.agents.authority import Authority
+from apps.core.faults import as_refusal
+from apps.core.inputs import parse
+from apps.core.refusal import Refusal, shown, unknown
+from apps.core.reply import Reply
+from apps.core.store import fetch
+from apps.evidence.services import Salted
+from apps.evidence.verifier import Json
+from apps.turns import journal
+from apps.turns.journal import Entry
+from apps.turns.receipts import end_user_of, receipt_id
+from apps.turns.table import TOOLS, Call, Done, EndUser, Tool, catalogue
+
+MAX_STEPS = 500
+
+
+def offered_tools(authority: Authority) -> list[Tool]:
+    return [tool for tool in TOOLS.values() if tool.name not in authority.profile.denied_tools]
+
+
+def call_tool(
+    authority: Authority, name: str, arguments: dict[str, Any], *, door: str, end_user: object = None
+) -> Reply:
+    """If the step cannot be recorded this raises, and nothing of the result goes out."""
+    attempt = _Attempt(authority, name if name in TOOLS else "unknown", door, [])
+    try:
+        return attempt.served(attempt.run(name, arguments, end_user))
+    except Exception as error:
+        return attempt.refused(as_refusal(error))
+
+
+@dataclass(slots=True)
+class _Attempt:
+    """Gathers what is known of a call as it goes, so that a refusal is recorded with as much as was established."""
+
+    authority: Authority
+    tool: str
+    door: str
+    # What the host sent.
+    sent: list[Salted]
+    turn: str | None = None
+
+    def run(self, name: str, arguments: dict[str, Any], given_user: object) -> Done[Any]:
+        if name not in TOOLS:
+            raise unknown("tool", name, (tool.name for tool in offered_tools(self.authority)), status=404)
+        tool, turn = TOOLS[name], arguments.get("turn")
+        if isinstance(turn, str) and "turn" in tool.input.model_fields:
+            self._enter(turn, last_chance=name == "check_answer" and not arguments.get("draft"))
+        end_user = self._end_user(given_user)
+        if name in self.authority.profile.denied_tools:
+            raise Refusal("not_granted", f"This agent is denied the tool {name}. Do without it.", status=403)
+        given = parse(tool.input, arguments)
+        if tool.keeps_request:
+            self.sent.append(Salted.of("request", given.model_dump_json(exclude_defaults=True, exclude={"turn"})))
+        return tool.run(Call(self.authority, self.turn, end_user), given)
+
+    def served(self, done: Done[Any]) -> Reply:
+        step = self._record(done)
+        receipt = {"id": receipt_id(step), "turn": step["turn"], **done.detail}
+        reply = Reply({**done.data, "turn": step["turn"], "receipt": receipt}, done.status, done.hints)
+        if done.signal:
+            return replace(reply, confidence=done.signal.confidence, provenance=done.signal.provenance)
+        return reply
+
+    def refused(self, refusal: Refusal) -> Reply:
+        reply = Reply.refusing(refusal)
+        done = Done(None, reply.status, detail={"code": refusal.code}, blobs=[Salted.of("refusal", refusal.message)])
+        try:
+            self._record(replace(done, outcome=None if self.turn else "refused"))
+        except Refusal:
+            # The turn was sealed while the call ran, so the refusal gets a turn of its own.
+            self.turn = None
+            self._record(replace(done, outcome="refused"))
+        return reply
+
+    def _enter(self, turn: str, *, last_chance: bool) -> None:
+        sql = "SELECT outcome, length FROM turns_turn WHERE id = %s AND agent_id = %s"
+        found = fetch(sql, turn, self.authority.agent_id) if turn.isalnum() else []
+        if not found:
+            message = f"This agent has no turn {shown(turn)}. Open one and pass its id, or leave `turn` out."
+            raise Refusal("unknown_turn", message, status=404)
+        outcome, length = found[0]
+        if outcome != "open":
+            raise journal.sealed(turn)
+        if length >= MAX_STEPS + last_chance * MAX_STEPS:
+            raise Refusal("turn_too_long", f"The turn has had its {MAX_STEPS} steps. Hand in the answer.", status=409)
+        self.turn = turn
+
+    def _end_user(self, given: object) -> EndUser | None:
+        if given is None:
+            return None
+        end_user = parse(EndUser, given, within="end_user")
+        if not self.turn:
+            self.sent.append(Salted.of("end_user", end_user.model_dump_json()))
+        elif end_user != end_user_of(journal.steps_of(self.turn)[0]):
+            message = "The turn was not opened for this end user. Leave the end user out, or open a turn for them."
+            raise Refusal("wrong_end_user", message, status=403)
+        return end_user
+
+    def _record(self, done: Done[Any]) -> Json:
+        entry = Entry(
+            tool=self.tool,
+            door=self.door,
+            status=done.status,
+            detail=done.detail,
+            blobs=[*self.sent, *done.blobs],
+            reported=[*(blob.name for blob in self.sent if blob.name == "end_user"), *done.reported],
+            parts=[self.authority.agent, catalogue(), *done.parts],
+        )
+        if self.turn:
+            return journal.extend(self.turn, entry, done.outcome or "open", done.verdict)
+        return journal.begin(self.authority, entry, done.outcome or "called", done.verdict)

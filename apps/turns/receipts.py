@@ -1,0 +1,152 @@
+"""A receipt names one step. This finds the rows behind one, and the other things that an answer may rest on."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Annotated, Any, Self
+
+from pydantic import Field, model_validator
+from pydantic_core import from_json, to_json
+from typing_extensions import TypedDict
+
+from apps.agents.authority import Part
+from apps.checks.sources import Column, Passage, Source, Table
+from apps.core.inputs import Input
+from apps.core.refusal import Refusal, shown
+from apps.evidence.selectors import blob_texts
+from apps.evidence.services import Salted
+from apps.evidence.verifier import Json
+from apps.turns.journal import steps_of
+from apps.turns.table import Call, EndUser
+
+MAX_SOURCES = 200
+
+
+class GivenColumn(Input):
+    name: str
+    label: str = ""
+    synonyms: list[str] = []
+    additive: bool = Field(True, description="False if its cells may not be added up, as with averages.")
+    type: str | None = None
+
+
+class GivenSource(Input):
+    """One of: {receipt}; {name, columns, rows}, with optional sql and truncated; {name, text}."""
+
+    receipt: str | None = Field(None, description="The id of a receipt for one of this agent's reads.")
+    name: str | None = None
+    columns: list[GivenColumn] | None = None
+    rows: list[list[Any]] | None = None
+    sql: str | None = None
+    truncated: bool = False
+    text: str | None = None
+
+    @model_validator(mode="after")
+    def _has_one_form(self) -> Self:
+        given = {name for name in ("receipt", "name", "columns", "rows", "text") if getattr(self, name) is not None}
+        if given not in ({"receipt"}, {"name", "columns", "rows"}, {"name", "text"}):
+            raise ValueError("should be {receipt}, {name, columns, rows} or {name, text}")
+        width = len(self.columns or ())
+        for index, row in enumerate(self.rows or ()):
+            if len(row) != width:
+                raise ValueError(f"has {width} columns, but its row {index} has {len(row)} cells")
+        return self
+
+
+GivenSources = Annotated[list[GivenSource], Field(max_length=MAX_SOURCES)]
+
+
+class Citation(TypedDict):
+    """How a step records one source: the blob that holds it, and the receipt if Assay did the read."""
+
+    blob: str
+    receipt: str | None
+
+
+@dataclass(slots=True)
+class Grounds:
+    """What an answer rests on. `sources` and `citations` run side by side."""
+
+    sources: list[Source] = field(default_factory=list)
+    citations: list[Citation] = field(default_factory=list)
+    handed_in: list[Salted] = field(default_factory=list)
+    reads: list[Json] = field(default_factory=list)
+
+    @property
+    def parts(self) -> list[Part]:
+        return [part for step in self.reads for part in step["parts"] if part["kind"] in ("product", "ontology")]
+
+    def add_reads(self, steps: Sequence[Json]) -> None:
+        """The steps are all of one turn. A result that is no longer kept vouches for nothing."""
+        cited = {citation["blob"] for citation in self.citations}
+        fresh = {step["blobs"]["result"]: step for step in steps if step["blobs"]["result"] not in cited}
+        texts = blob_texts(steps[0]["turn"], list(fresh)) if fresh else {}
+        for blob, step in fresh.items():
+            if blob in texts:
+                self.sources.append(source_of(from_json(texts[blob])))
+                self.citations.append(Citation(blob=blob, receipt=receipt_id(step)))
+                self.reads.append(step)
+
+    def add_handed_in(self, given: GivenSource) -> None:
+        content = {**given.model_dump(exclude_defaults=True, exclude={"rows"}), "rows": given.rows}
+        blob = Salted.of(f"source {len(self.handed_in) + 1}", to_json(content, inf_nan_mode="strings").decode())
+        self.sources.append(source_of(content))
+        self.citations.append(Citation(blob=blob.digest, receipt=None))
+        self.handed_in.append(blob)
+
+
+def receipt_id(step: Json) -> str:
+    return f"{step['turn']}.{step['number']}"
+
+
+def turn_of(receipt: str) -> str:
+    return receipt.partition(".")[0]
+
+
+def text_of(step: Json, name: str) -> str | None:
+    blob = step["blobs"].get(name)
+    return blob_texts(step["turn"], [blob]).get(blob) if blob else None
+
+
+def end_user_of(first_step: Json) -> EndUser | None:
+    text = text_of(first_step, "end_user")
+    return EndUser.model_validate_json(text) if text else None
+
+
+def source_of(content: Json) -> Source:
+    if "text" in content:
+        return Passage(content["name"], content["text"])
+    columns = [
+        Column(each["name"], each.get("label", ""), tuple(each.get("synonyms", ())), each.get("additive", True))
+        for each in content["columns"]
+    ]
+    return Table(content["name"], columns, content["rows"], content.get("truncated", False))
+
+
+def gather(call: Call, steps: Sequence[Json], given: Sequence[GivenSource]) -> Grounds:
+    """The turn's own reads, then what the host names."""
+    grounds = Grounds()
+    grounds.add_reads([step for step in steps if "result" in step["blobs"]])
+    for source in given:
+        if source.receipt is None:
+            grounds.add_handed_in(source)
+        else:
+            grounds.add_reads([_cited_read(call, end_user_of(steps[0]) if steps else call.end_user, source.receipt)])
+    return grounds
+
+
+def _cited_read(call: Call, end_user: EndUser | None, receipt: str) -> Json:
+    turn = turn_of(receipt)
+    steps = steps_of(turn) if re.fullmatch(r"[0-9a-f]{32}", turn) else []
+    step = next((step for step in steps if receipt_id(step) == receipt and "result" in step["blobs"]), None)
+    # Another agent's receipt is refused in the same words as none at all.
+    if step is None or step["parts"][0]["name"] != call.authority.agent["name"]:
+        message = f"{shown(receipt)} is not the receipt of a read by this agent. Cite `receipt.id` from a read's reply."
+        raise Refusal("unknown_receipt", message, status=404)
+    if (read_for := end_user_of(steps[0])) and not (end_user and end_user.id == read_for.id):
+        message = f"The receipt {receipt} is of a read for another end user. Read again in this turn."
+        raise Refusal("wrong_end_user", message, status=403)
+    if step["detail"]["product"] not in call.authority.grants:
+        message = f"The receipt {receipt} is from a product that is no longer granted. Answer without it."
+        raise Refusal("not_granted", message, status=403)
+    return step

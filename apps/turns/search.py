@@ -1,0 +1,88 @@
+"""Lists turns, newest first."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Annotated
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models.functions import Left
+from pydantic import Field
+
+from apps.core.inputs import Input, Name, Text
+from apps.core.principal import Principal
+from apps.evidence.models import Blob
+from apps.turns.models import Outcome, Turn, Verdict
+
+EXCERPT = 200
+
+
+class Search(Input):
+    q: Annotated[Text, Field(max_length=200)] = Field(
+        "", description="Words in the question or answer, or a turn's id."
+    )
+    agent: Name | None = None
+    verdict: Verdict | None = None
+    outcome: Outcome | None = None
+    before: Annotated[Text, Field(max_length=32)] | None = Field(None, description="`older` from the previous page.")
+    limit: int = Field(50, ge=1, le=200)
+
+
+@dataclass(frozen=True)
+class TurnSummary:
+    id: str
+    agent: str
+    opened_at: datetime
+    first_tool: str
+    # Its first 200 characters. A call outside any turn has none.
+    question: str | None
+    steps: int
+    outcome: str
+    verdict: str | None
+
+
+@dataclass(frozen=True)
+class Page:
+    turns: list[TurnSummary]
+    older: str | None
+
+
+def visible_turns(principal: Principal) -> QuerySet[Turn]:
+    turns = Turn.objects.select_related("agent")
+    return turns if principal.sees_everything else turns.filter(agent__owner__in=principal.parties)
+
+
+def search_turns(principal: Principal, search: Search) -> Page:
+    found = list(_matching(visible_turns(principal), search).order_by("-id")[: search.limit + 1])
+    turns = found[: search.limit]
+    blobs = Blob.objects.filter(subject__in=[turn.id for turn in turns], name="question")
+    questions = dict(blobs.values_list("subject", Left("text", EXCERPT)))
+    summaries = [
+        TurnSummary(
+            id=turn.id,
+            agent=turn.agent.name,
+            opened_at=turn.opened_at,
+            first_tool=turn.first_tool,
+            question=questions.get(turn.id),
+            steps=turn.length,
+            outcome=turn.outcome,
+            verdict=turn.verdict or None,
+        )
+        for turn in turns
+    ]
+    return Page(summaries, turns[-1].id if len(found) > search.limit else None)
+
+
+def _matching(turns: QuerySet[Turn], search: Search) -> QuerySet[Turn]:
+    if search.agent:
+        turns = turns.filter(agent__name=search.agent)
+    if search.verdict:
+        turns = turns.filter(outcome="answered", verdict=search.verdict)
+    if search.outcome:
+        turns = turns.filter(outcome=search.outcome)
+    if search.before:
+        turns = turns.filter(id__lt=search.before)
+    # The text is scanned and not indexed: an index would keep words after their blob was erased.
+    texts = Blob.objects.filter(subject=OuterRef("id"), name__in=("question", "answer"))
+    for word in search.q.split()[:10]:
+        turns = turns.filter(Q(id=word) | Exists(texts.filter(text__icontains=word)))
+    return turns

@@ -1,0 +1,172 @@
+"""Reads one turn. What is shown of a sealed turn has first been checked against its seal."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic_core import from_json
+
+from apps.agents.authority import Part
+from apps.core.principal import Principal
+from apps.core.refusal import Refusal, shown
+from apps.evidence.ledger import broken
+from apps.evidence.selectors import blob_texts, ledger_index, verified_statement
+from apps.evidence.signer import signer
+from apps.evidence.verifier import Invalid, Json, check_chain
+from apps.trust.models import Signature
+from apps.turns.journal import bill_of_materials, steps_of
+from apps.turns.marks import FigureMark, FindingMark
+from apps.turns.models import Turn
+from apps.turns.receipts import Citation, text_of, turn_of
+from apps.turns.search import visible_turns
+
+# An answer that was withheld is retained, but is neither shown nor exported.
+WITHHELD = "original"
+ROWS_SHOWN = 100
+
+
+@dataclass(frozen=True)
+class Seal:
+    at: str
+    tip: str
+    fingerprint: str
+    # None for the moment between sealing and sequencing.
+    ledger_index: int | None
+
+
+@dataclass(frozen=True)
+class Material:
+    kind: str
+    name: str
+    digest: str | None
+    signed_by: str | None
+
+
+@dataclass(frozen=True)
+class TurnRecord:
+    id: str
+    agent: str
+    outcome: str
+    verdict: str | None
+    question: str | None
+    # As delivered. The offsets of `figures` and `findings` count in it.
+    answer: str | None
+    figures: list[FigureMark]
+    findings: list[FindingMark]
+    # The detail of the step that handed in the answer, or the latest draft: its gates, sources and usage.
+    review: Json | None
+    steps: list[Json]
+    parts: list[Material]
+    seal: Seal | None
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """The part of one source that a figure came from."""
+
+    source: str
+    # None if the host handed the source in.
+    receipt: str | None
+    text: str | None
+    columns: list[str]
+    column: int | None
+    # Each row's number in the source, from 1, and its cells.
+    rows: list[tuple[int, list[Any]]]
+    rows_used: int
+
+
+@dataclass(frozen=True)
+class Lineage:
+    written: str
+    figure: FigureMark
+    excerpts: list[Excerpt]
+
+
+@dataclass(frozen=True)
+class StepContents:
+    step: Json
+    # By name: request, plan, sql, result, refusal and so on.
+    blobs: dict[str, str]
+
+
+def find_turn(principal: Principal, turn_id: str) -> Turn:
+    if turn := visible_turns(principal).filter(id=turn_id).first():
+        return turn
+    raise Refusal("unknown_turn", f"There is no turn {shown(turn_id)} that you may see. Check the id.", status=404)
+
+
+def turn_record(principal: Principal, turn_id: str) -> TurnRecord:
+    turn = find_turn(principal, turn_id)
+    steps, seal = _checked_steps(turn)
+    answered = next((step for step in reversed(steps) if "verdict" in step["detail"]), None)
+    marks = from_json((answered and text_of(answered, "marks")) or "{}")
+    return TurnRecord(
+        id=turn.id,
+        agent=turn.agent.name,
+        outcome=seal["outcome"] if seal else "open",
+        verdict=seal["verdict"] if seal else None,
+        question=text_of(steps[0], "question"),
+        answer=text_of(answered, "answer") if answered else None,
+        figures=marks.get("figures", []),
+        findings=marks.get("findings", []),
+        review=answered["detail"] if answered else None,
+        steps=steps,
+        parts=_materials(bill_of_materials(steps)),
+        seal=Seal(seal["at"], seal["tip"], signer().fingerprint, ledger_index(turn.id)) if seal else None,
+    )
+
+
+def lineage(principal: Principal, turn_id: str, number: int) -> Lineage:
+    """For the turn's figure of that number, from 1."""
+    record = turn_record(principal, turn_id)
+    if not (record.review and record.answer and 1 <= number <= len(record.figures)):
+        raise Refusal("unknown_name", f"The answer has {len(record.figures)} figures, numbered from 1.", status=404)
+    figure: Any = record.figures[number - 1]
+    excerpts = [_excerpt(record.id, record.review["sources"][each["source"]], each) for each in figure["origins"]]
+    return Lineage(record.answer[figure["start"] : figure["end"]], figure, [each for each in excerpts if each])
+
+
+def step_contents(principal: Principal, turn_id: str, number: int) -> StepContents:
+    steps, _ = _checked_steps(find_turn(principal, turn_id))
+    if not 1 <= number <= len(steps):
+        raise Refusal("unknown_name", f"The turn has {len(steps)} steps, numbered from 1.", status=404)
+    named = {name: blob for name, blob in steps[number - 1]["blobs"].items() if name != WITHHELD}
+    texts = blob_texts(turn_id, list(named.values()))
+    return StepContents(steps[number - 1], {name: texts[blob] for name, blob in named.items() if blob in texts})
+
+
+def _checked_steps(turn: Turn) -> tuple[list[Json], Json | None]:
+    steps = steps_of(turn.id)
+    if turn.outcome == "open":
+        return steps, None
+    seal = verified_statement(turn.id)
+    try:
+        check_chain(steps, seal)
+    except Invalid as failure:
+        raise broken(f"in turn {turn.id}, {failure}") from None
+    return steps, seal
+
+
+def _materials(parts: list[Part]) -> list[Material]:
+    signatures = Signature.objects.filter(pk__in=[part["signature"] for part in parts])
+    signers = dict(signatures.values_list("pk", "signer"))
+    return [
+        Material(part["kind"], part["name"], part["digest"], signers.get(part["signature"] or "")) for part in parts
+    ]
+
+
+def _excerpt(turn: str, citation: Citation, origin: Json) -> Excerpt | None:
+    receipt, blob = citation["receipt"], citation["blob"]
+    if not (text := blob_texts(turn_of(receipt or turn), [blob]).get(blob)):
+        return None
+    source = from_json(text)
+    rows = source.get("rows") or []
+    used = origin["rows"] or range(len(rows))
+    return Excerpt(
+        source=source["name"],
+        receipt=receipt,
+        text=source.get("text"),
+        columns=[column["name"] for column in source.get("columns", [])],
+        column=origin["column"],
+        rows=[(index + 1, rows[index]) for index in used[:ROWS_SHOWN]],
+        rows_used=len(used),
+    )

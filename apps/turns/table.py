@@ -1,0 +1,95 @@
+"""The tool table: each thing that an agent can do, declared once. REST, MCP and OpenAPI derive from it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from inspect import getdoc
+from typing import Annotated, Any, Generic, TypeVar, get_args, get_type_hints
+
+import rfc8785
+from pydantic import BaseModel, ConfigDict, Field
+
+from apps.agents.authority import Authority, Part
+from apps.core.api import Method
+from apps.core.inputs import Input, Text
+from apps.core.reply import Status
+from apps.evidence.services import Salted
+from apps.evidence.verifier import Json, digest
+from apps.ontology.signal import Signal
+from apps.turns.models import Outcome, Verdict
+
+Data = TypeVar("Data")
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class EndUser(BaseModel):
+    """Whom the host says that the agent is working for. It may add any other facts about them."""
+
+    model_config = ConfigDict(extra="allow", frozen=True, coerce_numbers_to_str=True)
+
+    id: Annotated[Text, Field(min_length=1, max_length=500)]
+
+
+class InTurn(Input):
+    turn: Annotated[Text, Field(max_length=100)] | None = Field(
+        None, description="The open turn that this call belongs to. Without one, the call is a turn of its own."
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    authority: Authority
+    # An open turn of this agent's.
+    turn: str | None
+    end_user: EndUser | None
+
+
+@dataclass(slots=True)
+class Done(Generic[Data]):
+    """What a tool replies, and what its step records. `detail` becomes the reply's receipt."""
+
+    data: Data
+    status: Status = "success"
+    hints: Sequence[str] = ()
+    signal: Signal | None = None
+    detail: Json = field(default_factory=dict)
+    blobs: Sequence[Salted] = ()
+    reported: Sequence[str] = ()
+    parts: Sequence[Part] = ()
+    # How it leaves its turn. None leaves an open turn open, and seals a turn of its own.
+    outcome: Outcome | None = None
+    verdict: Verdict | None = None
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    input: type[Input]
+    output: Any
+    run: Callable[[Call, Any], Done[Any]]
+    routes: tuple[tuple[Method, str], ...]
+    # Whether the arguments are kept as a blob, served or refused. Those that hold unscreened text are not.
+    keeps_request: bool
+
+
+TOOLS: dict[str, Tool] = {}
+
+
+def tool(*routes: tuple[Method, str], keeps_request: bool = False) -> Callable[[Function], Function]:
+    """Declares a function of a `Call` and an `Input`. Its docstring is what a model reads."""
+
+    def declare(function: Function) -> Function:
+        _, given, done = get_type_hints(function).values()
+        name, description = function.__name__, " ".join((getdoc(function) or "").split())
+        TOOLS[name] = Tool(name, description, given, get_args(done)[0], function, routes, keeps_request)
+        return function
+
+    return declare
+
+
+@cache
+def catalogue() -> Part:
+    """The table itself, as a part of what produced an answer."""
+    offered: Json = {name: [each.description, each.input.model_json_schema()] for name, each in TOOLS.items()}
+    return Part(kind="tool_catalogue", name="assay", digest=digest(rfc8785.dumps(offered)), signature=None)

@@ -1,0 +1,1 @@
+"""The tools themselves. Importing a module here adds its tools to the table."""
