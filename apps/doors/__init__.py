@@ -1,0 +1,1 @@
+"""How hosts and programs come in: REST and MCP. Translation only."""

@@ -1,0 +1,88 @@
+"""The OpenAPI document, from the same declarations as the views."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any, get_type_hints
+
+import orjson
+from django.http import HttpRequest, HttpResponse
+from django.views.decorators.http import require_GET
+from drf_spectacular.extensions import OpenApiAuthenticationExtension
+from drf_spectacular.generators import SchemaGenerator
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from pydantic import BaseModel, ConfigDict, create_model
+
+from apps.core.api import Endpoint, Function
+from apps.core.reply import Envelope
+from apps.turns.table import Tool
+
+TAGS = {"agent": "With an agent's key", "person": "With a person's key", "anyone": "With no key"}
+
+
+class Receipt(BaseModel):
+    """Names the step that recorded the call. A read's also has product, sql_hash, row_count and its trust signal."""
+
+    model_config = ConfigDict(extra="allow")
+
+    id: str
+    turn: str
+
+
+class Refused(Envelope[None]):
+    pass
+
+
+class BearerKey(OpenApiAuthenticationExtension):
+    target_class = "apps.doors.rest.KeyAuthentication"
+    name = "key"
+
+    def get_security_definition(self, auto_schema: object) -> dict[str, str]:
+        return {"type": "http", "scheme": "bearer"}
+
+
+def recorded(tool: Tool) -> type[BaseModel]:
+    """A tool's data, with what the pipeline adds to it."""
+    fields: dict[str, Any] = {name: (hint, ...) for name, hint in get_type_hints(tool.output).items()}
+    return create_model(f"{_title(tool.name)}Data", turn=(str, ...), receipt=(Receipt, ...), **fields)
+
+
+def described(endpoint: Endpoint) -> Callable[[Function], Function]:
+    title = _title(endpoint.name)
+    others: dict[str, Any] = {
+        name: (field.annotation, field)
+        for name, field in endpoint.input.model_fields.items()
+        if name not in endpoint.path_fields
+    }
+    given = create_model(f"{title}Request", __config__=ConfigDict(extra="forbid"), **others)
+    query = given.model_json_schema()["properties"] if endpoint.method == "GET" else {}
+    envelope: Any = Envelope
+    bare = endpoint.output is HttpResponse
+    reply = OpenApiTypes.OBJECT if bare else create_model(f"{title}Reply", __base__=envelope[endpoint.output])
+    return extend_schema(
+        operation_id=endpoint.name,
+        description=endpoint.description,
+        tags=[TAGS[endpoint.audience]],
+        auth=[] if endpoint.audience == "anyone" else None,
+        parameters=[
+            *(OpenApiParameter(name, str, OpenApiParameter.PATH) for name in endpoint.path_fields),
+            *(OpenApiParameter(name, schema) for name, schema in query.items()),
+        ],
+        request=given if others and not query else None,
+        responses={200: reply, "4XX": Refused, "5XX": Refused},
+    )
+
+
+@require_GET
+def schema_view(_: HttpRequest) -> HttpResponse:
+    return HttpResponse(_document(), content_type="application/json")
+
+
+@cache
+def _document() -> bytes:
+    generator: Any = SchemaGenerator
+    return orjson.dumps(generator().get_schema(public=True), default=str)
+
+
+def _title(name: str) -> str:
+    return name.title().replace("_", "")

@@ -1,0 +1,94 @@
+"""Reads the deployment's configuration from the environment and from ASSAY_HOME."""
+
+import math
+import os
+import secrets
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from apps.core.refusal import Refusal
+
+THREADS = 16
+MIN_SECRET_LENGTH = 32
+
+
+def misconfigured(message: str) -> Refusal:
+    return Refusal("misconfigured", message, status=500)
+
+
+def home() -> Path:
+    folder = Path(os.environ.get("ASSAY_HOME") or "~/.assay").expanduser().resolve()
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise misconfigured(f"Cannot use {folder}: {error.strerror}. Set ASSAY_HOME to a folder of your own.") from None
+    return folder
+
+
+def secret(folder: Path) -> str:
+    if given := os.environ.get("ASSAY_SECRET_KEY"):
+        if len(given) < MIN_SECRET_LENGTH:
+            raise misconfigured("ASSAY_SECRET_KEY is too short to be safe. Make one with `openssl rand -hex 32`.")
+        return given
+    if os.environ.get("ASSAY_DATABASE_URL"):
+        raise misconfigured(
+            "ASSAY_DATABASE_URL needs ASSAY_SECRET_KEY, the same on every host. Make one with `openssl rand -hex 32`."
+        )
+    file = folder / "secret"
+    if not file.exists():
+        # Linked into place whole: of two processes that start together, one makes the secret and both read it.
+        with tempfile.NamedTemporaryFile("w", dir=folder) as draft, suppress(FileExistsError):
+            draft.write(secrets.token_hex(32))
+            draft.flush()
+            os.fsync(draft.fileno())
+            os.link(draft.name, file)
+    return file.read_text().strip()
+
+
+def database(folder: Path) -> dict[str, Any]:
+    url = os.environ.get("ASSAY_DATABASE_URL")
+    if not url:
+        return {
+            "ENGINE": "django.db.backends.sqlite3",
+            "NAME": folder / "store.sqlite3",
+            "CONN_MAX_AGE": None,
+            "OPTIONS": {
+                "transaction_mode": "IMMEDIATE",
+                "timeout": 30,
+                "init_command": "PRAGMA synchronous = FULL; PRAGMA secure_delete = ON",
+            },
+        }
+    from psycopg import ProgrammingError
+    from psycopg.conninfo import conninfo_to_dict
+
+    try:
+        options = {"connect_timeout": 5, **conninfo_to_dict(url)}
+        name = options.pop("dbname")
+    except (KeyError, ProgrammingError):
+        raise misconfigured("ASSAY_DATABASE_URL must look like postgresql://USER:PASSWORD@HOST/DATABASE.") from None
+    return {
+        "ENGINE": "django.db.backends.postgresql",
+        "NAME": name,
+        **{key.upper(): options.pop(key, "") for key in ("user", "password", "host", "port")},
+        "OPTIONS": {**options, "pool": {"min_size": 1, "max_size": THREADS + 2, "timeout": 10}},
+    }
+
+
+def public_url(folder: Path) -> str:
+    """Where people reach Assay. Unless it is set, that is wherever `assay serve` last listened."""
+    served = folder / "address"
+    url = os.environ.get("ASSAY_URL") or (served.read_text() if served.exists() else "http://127.0.0.1:8000")
+    parts = urlsplit(url := url.rstrip("/"))
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.path:
+        raise misconfigured("ASSAY_URL must look like https://assay.example.com, with no path.")
+    return url
+
+
+def seconds(name: str, default: float) -> float:
+    with suppress(ValueError):
+        if 0 < (value := float(os.environ.get(name) or default)) < math.inf:
+            return value
+    raise misconfigured(f"{name} must be a number of seconds above zero, such as {default:g}.")

@@ -1,0 +1,106 @@
+"""Django's settings. What a deployment may change is listed in docs/operations.md."""
+
+import os
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import django_stubs_ext
+
+from config import environment
+
+django_stubs_ext.monkeypatch()
+
+BASE_DIR = Path(__file__).resolve().parent.parent
+
+ASSAY_HOME = environment.home()
+ASSAY_URL = environment.public_url(ASSAY_HOME)
+ASSAY_WAREHOUSE_TIMEOUT = environment.seconds("ASSAY_WAREHOUSE_TIMEOUT", 30)
+ASSAY_TURN_TIMEOUT = environment.seconds("ASSAY_TURN_TIMEOUT", 1800)
+
+SECRET_KEY = environment.secret(ASSAY_HOME)
+SECRET_KEY_FALLBACKS = [old] if (old := os.environ.get("ASSAY_OLD_SECRET_KEY")) else []
+DATABASES = {"default": environment.database(ASSAY_HOME)}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+INSTALLED_APPS = [
+    "apps.circle",
+    "apps.turns",
+    "apps.agents",
+    "apps.products",
+    "apps.ontology",
+    "apps.warehouse",
+    "apps.trust",
+    "apps.accounts",
+    "apps.evidence",
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django_htmx",
+]
+
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+]
+
+ROOT_URLCONF = "config.urls"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [BASE_DIR / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+        },
+    },
+]
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [BASE_DIR / "static"]
+WHITENOISE_USE_FINDERS = True
+
+TIME_ZONE = "UTC"
+USE_I18N = False
+
+ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", str(urlsplit(ASSAY_URL).hostname)]
+CSRF_TRUSTED_ORIGINS = [ASSAY_URL]
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = ASSAY_URL.startswith("https:")
+SESSION_COOKIE_AGE = 12 * 3600
+# The edge refuses an oversized body before Django sees it.
+DATA_UPLOAD_MAX_MEMORY_SIZE = None
+
+AUTH_USER_MODEL = "accounts.User"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 12}},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+    {"NAME": "django.contrib.auth.password_validation.NumericPasswordValidator"},
+]
+LOGIN_URL = "sign-in"
+
+REST_FRAMEWORK = {
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "UNAUTHENTICATED_USER": None,
+}
+SPECTACULAR_SETTINGS = {"TITLE": "Assay", "VERSION": "1", "OAS_VERSION": "3.1.0", "POSTPROCESSING_HOOKS": []}
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    # Below this level they quote what a request held: a sign-in link, a tool's arguments, an expression.
+    "loggers": {name: {"level": "ERROR"} for name in ("django.request", "mcp", "sqlglot")},
+}
