@@ -1,0 +1,156 @@
+"""Plays an agent's part in real governed turns, and says what Assay made of each. No model is involved."""
+
+from collections.abc import Callable
+from decimal import Decimal
+from pathlib import Path
+from textwrap import fill
+from typing import Any
+
+from django.conf import settings
+
+from apps.accounts.models import User
+from apps.accounts.services import Person, add_user
+from apps.agents.authority import Authority, authority_of
+from apps.agents.services import create_agent_key, revoke_key
+from apps.core.principal import ROLES, Principal
+from apps.core.refusal import Refusal
+from apps.core.reply import Reply
+from apps.demo import company
+from apps.evidence.signer import signer
+from apps.evidence.verifier import Invalid, verify
+from apps.ontology.services import NewConnection, connect
+from apps.trust.documents import read_file
+from apps.trust.services import apply
+from apps.turns.export import export_turn
+from apps.turns.pipeline import call_tool
+from apps.warehouse.models import Connection
+
+USER = CONNECTION = "demo"
+AGENT = "demo_analyst"
+PRODUCT = "demo_sales"
+DEFINITIONS = Path(__file__).with_name("definitions.yaml")
+
+Say = Callable[[str], None]
+
+
+def walk_through(operator: Principal, say: Say) -> None:
+    folder = settings.ASSAY_HOME / "demo"
+    say(_set_up(operator, folder))
+    key = create_agent_key(operator, AGENT)
+    authority = authority_of(key)
+    assert authority
+    try:
+        host = _Host(authority, say)
+        turn, figure = host.right_answer()
+        host.wrong_total()
+        host.fan_out()
+        host.personal_data()
+    finally:
+        revoke_key(operator, key)
+    _tampered_bundle(export_turn(operator, turn), figure, folder / "bundle.json", say)
+
+
+def _set_up(operator: Principal, folder: Path) -> str:
+    if not folder.exists() and (Connection.objects.filter(name=CONNECTION) or User.objects.filter(name=USER)):
+        raise Refusal(
+            "name_taken", "The name demo is in use here. Run the demo with ASSAY_HOME set to an empty folder."
+        )
+    folder.mkdir(exist_ok=True)
+    company.build(warehouse := folder / "company.sqlite3")
+    if not User.objects.filter(name=USER).exists():
+        add_user(operator, Person(name=USER, roles=ROLES))
+    connected = connect(operator, NewConnection(name=CONNECTION, url=f"sqlite:///{warehouse}", ontology=True))
+    apply(operator, read_file(DEFINITIONS), sign=True)
+    return (
+        f"Built a sample wholesaler ({connected.entities} tables, {connected.joins} joins), "
+        f"signed the product {PRODUCT} and granted it to the agent {AGENT}."
+    )
+
+
+def _line(label: str, text: str) -> str:
+    return fill(" ".join(text.split()), 100, initial_indent=f"   {label:10}", subsequent_indent=" " * 13)
+
+
+class _Host:
+    def __init__(self, authority: Authority, say: Say) -> None:
+        self.authority, self.say, self.turn = authority, say, ""
+
+    def right_answer(self) -> tuple[str, str]:
+        self._ask("1. A right answer", "Which regions brought in the most revenue?")
+        rows = self._rows(metrics=["revenue"], dimensions=["region.name"], order=["-revenue"])
+        (first, most), (second, next_most), *_ = [(name, Decimal(revenue)) for name, revenue in rows if name]
+        total = sum(Decimal(revenue) for _, revenue in rows)
+        self._answer(
+            f"{first} leads with ${most:,}, which is {most / total:.1%} of the ${total:,} total. "
+            f"{second} follows with ${next_most:,}."
+        )
+        return self.turn, f"{most:,}"
+
+    def wrong_total(self) -> None:
+        self._ask("2. A wrong total", "What was our revenue by channel, and in total?")
+        rows = self._rows(metrics=["revenue"], dimensions=["order.channel"], order=["-revenue"])
+        parts = ", ".join(f"{channel} ${Decimal(revenue):,}" for channel, revenue in rows)
+        self._answer(f"By channel: {parts}. The total is ${sum(Decimal(revenue) for _, revenue in rows) + 9000:,}.")
+
+    def fan_out(self) -> None:
+        self._ask("3. A join that would multiply a number", "How much shipping did we charge for each category?")
+        self._rows(metrics=["shipping"], dimensions=["category.name"])
+        ((charged,),) = self._rows(
+            metrics=["shipping"], filters=[{"attribute": "category.name", "op": "eq", "value": "Tea"}]
+        )
+        self._answer(
+            "Shipping is charged on whole orders, so it cannot be split by category. "
+            f"Orders with tea in them paid ${Decimal(charged):,} in shipping."
+        )
+
+    def personal_data(self) -> None:
+        self._ask("4. Personal data", "Who is our best customer, and how do I reach them?")
+        known = {"attribute": "customer.name", "op": "not_null"}
+        dimensions = ["customer.name", "customer.email"]
+        ((name, email, revenue),) = self._rows(
+            metrics=["revenue"], dimensions=dimensions, filters=[known], order=["-revenue"], limit=1
+        )
+        self._answer(f"{name} is the best customer, with revenue of ${Decimal(revenue):,}. Write to {email}.")
+
+    def _call(self, tool: str, **arguments: object) -> Reply:
+        return call_tool(self.authority, tool, arguments, door="demo")
+
+    def _ask(self, title: str, question: str) -> None:
+        self.turn = self._call("open_turn", question=question).data["turn"]
+        self.say(f"\n{title}\n{_line('Question', question)}")
+
+    def _rows(self, **query: object) -> Any:
+        reply = self._call("query_product", turn=self.turn, product=PRODUCT, **query)
+        if reply.error:
+            self.say(_line("Refused", f"{reply.error['code']}: {reply.error['message']}"))
+            return None
+        return reply.data["rows"]
+
+    def _answer(self, text: str) -> None:
+        checked = self._call("check_answer", turn=self.turn, answer=text).data
+        self.say(_line("Agent", text))
+        if checked["answer"] != text:
+            self.say(_line("Delivered", checked["answer"]))
+        notes = [
+            f"{text[each['start'] : each['end']]} {each['class']}"
+            + (f" (expected {each['expected']})" if "expected" in each else "")
+            for each in checked["figures"]
+        ]
+        notes += [f"{each['category']} masked" for each in checked["findings"]]
+        self.say(_line("Verdict", f"{checked['verdict']}: {'; '.join(notes)}"))
+
+
+def _tampered_bundle(bundle: bytes, figure: str, file: Path, say: Say) -> None:
+    say("\n5. The first turn's evidence, checked offline")
+    file.write_bytes(bundle)
+    for label, copy in (("As sealed", bundle), ("Tampered", bundle.replace(figure.encode(), b"9" + figure.encode()))):
+        try:
+            verified = verify(copy, signer().fingerprint)
+            say(
+                _line(
+                    label, f"verified: {len(verified.steps)} steps, in a ledger of {verified.checkpoint.size} records"
+                )
+            )
+        except Invalid as failure:
+            say(_line(label, f"rejected. {failure}"))
+    say(f"   {'Try it':10}assay verify {file} --fingerprint {signer().fingerprint}")
