@@ -1,0 +1,94 @@
+import os
+from itertools import count
+
+import pytest
+from django.conf import settings
+from hypothesis import settings as hypothesis_settings
+
+from apps.demo import company
+from apps.evidence.signer import ensure_key, signer
+from tests.support.cast import AGENT, ONTOLOGY, PRODUCT, Cast, connect_as, define
+from tests.support.deployment import Deployment
+from tests.support.services import postgres_server, redis_server
+from tests.support.warehouses import run_sql
+
+hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis_settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with postgres_server(settings.TEST_POSTGRES_PORT) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings(request):
+    if settings.TEST_STORE == "postgresql":
+        request.getfixturevalue("postgres")
+
+
+@pytest.fixture
+def store(db):
+    """An empty store with a signing key of its own."""
+    signer.cache_clear()
+    ensure_key()
+
+
+@pytest.fixture(scope="session")
+def company_url(tmp_path_factory):
+    """The sample company in SQLite. Tests share it, so none may change it."""
+    company.build(file := tmp_path_factory.mktemp("company") / "company.sqlite3")
+    return f"sqlite:///{file}"
+
+
+@pytest.fixture
+def people(store):
+    """The cast, before anything is connected."""
+    return Cast()
+
+
+@pytest.fixture
+def cast(people, company_url):
+    """The cast, with the signed product `sales` granted to the agent."""
+    connect_as("shop", company_url)
+    define(ONTOLOGY, PRODUCT, sign=True)
+    define(AGENT)
+    return people
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def new_warehouse(request, tmp_path):
+    """Makes a warehouse from a script, and returns its URL. A test that uses this runs on each engine."""
+    if request.param == "postgresql":
+        return request.getfixturevalue("postgres").database
+
+    def in_sqlite(script):
+        run_sql(url := f"sqlite:///{tmp_path / os.urandom(4).hex()}", script)
+        return url
+
+    return in_sqlite
+
+
+@pytest.fixture(scope="session")
+def new_deployment(request, tmp_path_factory):
+    """Makes a deployment on the store under test. Whoever starts its server stops it."""
+    if settings.TEST_STORE == "sqlite":
+        yield lambda **environment: Deployment(tmp_path_factory.mktemp("deployment"), **environment)
+        return
+    postgres, numbers = request.getfixturevalue("postgres"), count()
+    with redis_server() as redis:
+        yield lambda **environment: Deployment(
+            tmp_path_factory.mktemp("deployment"),
+            ASSAY_DATABASE_URL=postgres.database(),
+            ASSAY_REDIS_URL=f"{redis}/{next(numbers)}",
+            ASSAY_SECRET_KEY=os.urandom(32).hex(),
+            **environment,
+        )
+
+
+@pytest.fixture
+def deployment(new_deployment):
+    deployment = new_deployment()
+    yield deployment
+    deployment.stop()

@@ -1,0 +1,72 @@
+"""A real deployment, driven as its users drive it: by the `assay` command and over HTTP."""
+
+import os
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import httpx2
+import yaml
+
+from tests.support.services import free_port, until
+
+ASSAY = Path(sys.executable).with_name("assay")
+
+
+class Deployment:
+    def __init__(self, folder, **environment):
+        self.folder, self.port, self.server = folder, free_port(), None
+        self.home, self.log = folder / "home", folder / "server.log"
+        self.url = f"http://127.0.0.1:{self.port}"
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith(("ASSAY_", "DJANGO_"))}
+        self.environment = {**inherited, "ASSAY_HOME": str(self.home), **environment}
+
+    def attempt(self, *arguments, **environment):
+        command, environment = [ASSAY, *map(str, arguments)], self.environment | environment
+        return subprocess.run(command, env=environment, cwd=self.folder, capture_output=True, text=True, timeout=120)
+
+    def run(self, *arguments, **environment):
+        done = self.attempt(*arguments, **environment)
+        assert done.returncode == 0, done.stderr
+        return done.stdout.strip()
+
+    def apply(self, *documents, flags=("--sign",)):
+        (self.folder / "definitions.yaml").write_text(yaml.safe_dump_all(documents))
+        return self.run("apply", "definitions.yaml", *flags)
+
+    def start(self, command="serve"):
+        with self.log.open("a") as log:
+            self.server = subprocess.Popen(
+                [ASSAY, command, "--port", str(self.port)],
+                env=self.environment,
+                cwd=self.folder,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
+        until(self.healthy, 60)
+
+    def healthy(self):
+        assert self.server.poll() is None, self.log.read_text()
+        with suppress(httpx2.TransportError):
+            return httpx2.get(f"{self.url}/healthz", trust_env=False, timeout=2).status_code == 200
+        return False
+
+    def client(self, key=None):
+        headers = {"Authorization": f"Bearer {key}"} if key else {}
+        return httpx2.Client(base_url=f"{self.url}/api/v1", headers=headers, trust_env=False, timeout=60)
+
+    def stop(self):
+        if self.server:
+            self.server.terminate()
+            with suppress(subprocess.TimeoutExpired):
+                self.server.wait(15)
+            self.kill()
+
+    def kill(self):
+        with suppress(ProcessLookupError):
+            os.killpg(self.server.pid, signal.SIGKILL)
+        self.server.wait()
+        self.server = None

@@ -1,0 +1,91 @@
+"""Throw-away PostgreSQL and Redis servers on loopback."""
+
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+import time
+from contextlib import contextmanager, suppress
+from itertools import count
+from pathlib import Path
+
+import psycopg
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def until(condition, seconds=30):
+    """Waits for something that another process will do, and returns it."""
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"it did not happen within {seconds} seconds"
+        time.sleep(0.05)
+    return result
+
+
+def listening(port):
+    with suppress(OSError), socket.create_connection(("127.0.0.1", port), timeout=1):
+        return True
+    return False
+
+
+class Postgres:
+    def __init__(self, port):
+        self.port, self._numbers = port, count(1)
+
+    def url(self, database="postgres", user="postgres"):
+        return f"postgresql://{user}@127.0.0.1:{self.port}/{database}"
+
+    def database(self, script=""):
+        """A new database, by its URL."""
+        name = f"scratch_{next(self._numbers)}"
+        execute(self.url(), f"CREATE DATABASE {name}")
+        execute(self.url(name), script)
+        return self.url(name)
+
+
+def execute(url, script):
+    with psycopg.connect(url, autocommit=True) as link:
+        cursor = link.execute(script)
+        return cursor.fetchall() if cursor.description else None
+
+
+@contextmanager
+def postgres_server(port=None, *, durable=False):
+    port = port or free_port()
+    programs = Path(
+        max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None) or shutil.which("initdb")
+    ).parent
+    # PostgreSQL refuses to run as root.
+    user = "nobody" if os.geteuid() == 0 else None
+    with tempfile.TemporaryDirectory(prefix="assay-postgres-") as folder:
+        if user:
+            shutil.chown(folder, user)
+
+        def run(program, *arguments):
+            command = [programs / program, "-D", f"{folder}/data", *arguments]
+            subprocess.run(command, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+
+        run("initdb", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--locale=C", "--no-sync")
+        options = f"-p {port} -k '' -c listen_addresses=127.0.0.1 -c max_connections=200 -c fsync={durable}"
+        run("pg_ctl", "start", "--wait", "-l", f"{folder}/log", "-o", options)
+        try:
+            yield Postgres(port)
+        finally:
+            run("pg_ctl", "stop", "-m", "immediate")
+
+
+@contextmanager
+def redis_server():
+    port = free_port()
+    command = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", "", "--databases", "64"]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as server:
+        try:
+            until(lambda: listening(port))
+            yield f"redis://127.0.0.1:{port}"
+        finally:
+            server.terminate()
