@@ -99,7 +99,7 @@ def test_a_period_is_known_by_its_spoken_name(grain, name):
         ("There are 4 countries.", "count"),
         ("The USA makes up 47% of the total.", "share"),
         ("The USA is $219.10 ahead of Canada.", "difference"),
-        ("Outside the USA we took $589.30.", "difference"),
+        ("Outside the USA we took $589.30.", "sum"),
         ("The USA is 1.7x Canada.", "ratio"),
         ("Canada averages $5.43 per invoice.", "ratio"),
         ("Canada is 42% lower than the USA.", "growth"),
@@ -157,3 +157,138 @@ def test_a_number_from_the_question_is_literal():
 
 def test_the_question_does_not_excuse_what_the_sources_contradict():
     assert verdicts("Yes, the USA has 600 invoices.", question="Does the USA have 600 invoices?") == ["91"]
+
+
+GRAND_TOTAL = Table("all", [Column("total")], [["2328.60"]])
+RATES = Table(
+    "by_site",
+    [Column("site"), Column("planned"), Column("shipped"), Column("defect_rate", additive=False)],
+    [["Oslo", 1200, 1315, "0.062"], ["Lima", 850, 610, "0.048"], ["Accra", 300, 287, "0.018"]],
+)
+
+
+@pytest.mark.parametrize(
+    "answer", ["The total is $2,382.60.", "We took $3,100.", "Revenue: 2,428.60", "It is over $2,500.", "$1.9K so far."]
+)
+def test_a_single_value_stated_wrongly_is_contradicted(answer):
+    assert verdicts(answer, GRAND_TOTAL) == ["2328.60"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "expected"),
+    [
+        ("We took $2,382.60 over 5 years.", ["2328.60", "unreceipted"]),
+        ("We took $2,328.60. Next year may bring $2,400.", ["quoted", "unreceipted"]),
+        ("There are 412 invoices.", ["unreceipted"]),
+        ("That is $194.05 per month.", ["unreceipted"]),
+    ],
+)
+def test_a_single_value_contradicts_only_the_figure_that_stands_for_it(answer, expected):
+    assert verdicts(answer, GRAND_TOTAL) == expected
+
+
+def test_a_single_value_does_not_contradict_the_questions_own_number():
+    table = Table("t", [Column("count")], [[0]])
+    assert verdicts("Nobody placed 60.", table, question="Who placed 60 orders?") == ["literal"]
+
+
+def test_a_single_value_is_the_total_beside_a_truncated_table():
+    assert verdicts("The total is 2,382.60.", replace(COUNTRIES, truncated=True), GRAND_TOTAL) == ["2328.60"]
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "Our overseas markets total $611.11.",
+        "France would need $17.77 to catch up.",
+        "Canada and the rest combined: 77",
+    ],
+)
+def test_a_figure_that_may_be_about_something_else_is_not_contradicted(answer):
+    assert verdicts(answer) == ["unreceipted"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "expected"),
+    [
+        ("The US took $303.96.", ["523.06"]),
+        ("France took $195.10 and CR $90.24, a combined $285.34.", ["quoted", "quoted", "sum"]),
+        ("The USA outsells the next two combined (91 invoices).", ["quoted"]),
+        ("The USA outsells the next two combined ($499.06).", ["sum"]),
+        ("The bottom 3 average $196.43.", ["average"]),
+        ("The USA took $523.06. The other 3 countries make up 53%.", ["quoted", "count", "share"]),
+        ("The first half has 147 invoices.", ["sum"]),
+        ("| Country | Cumulative share |\n|---|---|\n| Canada | 74% |", ["share"]),
+        ("Countries above $150 make up 92% of the total.", ["quoted", "share"]),
+        ("Canada took $303.96 and France $195.10. That is 105 invoices with Czechia.", ["quoted", "quoted", "sum"]),
+    ],
+)
+def test_rows_are_picked_out_by_initials_place_remainder_or_threshold(answer, expected):
+    assert verdicts(answer) == expected
+
+
+def test_a_count_does_not_vouch_for_itself():
+    assert verdicts("All 3 countries are listed.") == ["unreceipted"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "expected"),
+    [
+        ("3 countries exceed $150.", ["count", "quoted"]),
+        ("The USA took more than $400.", ["quoted"]),
+        ("France took more than $400.", ["unreceipted"]),
+        ("Some countries exceed $9,000.", ["unreceipted"]),
+    ],
+)
+def test_a_round_threshold_needs_only_to_be_cleared(answer, expected):
+    assert verdicts(answer) == expected
+
+
+@pytest.mark.parametrize(
+    ("answer", "expected"),
+    [
+        ("Oslo is 1.4 percentage points above Lima.", ["difference"]),
+        ("Oslo's share of what was shipped is 31.9 points above Lima's.", ["difference"]),
+        ("Oslo shipped 110% of what was planned.", ["share"]),
+        ("Oslo shipped 1,315 and Lima 610. The gap is 705, or 54%.", ["quoted", "quoted", "difference", "share"]),
+        ("About 1 in 8 of all shipped is Accra's.", ["ratio"]),
+        ("Lima shipped about 71% of what was planned.", ["share"]),
+    ],
+)
+def test_rates_and_their_gaps_are_derived(answer, expected):
+    assert verdicts(answer, RATES) == expected
+
+
+def test_a_slash_reads_as_per():
+    assert verdicts("Canada: $5.43/invoice") == ["ratio"]
+
+
+def test_a_heading_names_rows_for_its_own_column_only():
+    answer = "| Country | Q1 | Q2 | Total |\n|---|---|---|---|\n| USA | 143.86 | 112.86 | 256.72 |"
+    assert verdicts(answer, QUARTERS) == ["quoted", "quoted", "sum"]
+
+
+def test_a_word_that_only_brushes_a_column_leaves_the_row_open():
+    table = Table("t", [Column("returned"), Column("sold")], [[318, 7420]])
+    assert verdicts("318 of 7,420 items were returned.", table) == ["quoted", "quoted"]
+
+
+def test_a_figure_far_from_its_subject_may_be_another_rows():
+    answer = "France did well enough in a year in which the market that we enter most often came to $523.06."
+    assert verdicts(answer) == ["quoted"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "expected"),
+    [
+        ("The top four come to 1,112.36.", "sum"),
+        ("The four countries come to 1,112.36.", "unreceipted"),
+        ("The overall total, with the top four, is 1,112.36.", "unreceipted"),
+        ("The USA, Canada, France and Czech Republic put the total at 1,112.36.", "unreceipted"),
+        ("Outside the USA we took $589.30.", "unreceipted"),
+        ("The last two come to $285.34.", "unreceipted"),
+        ("The USA is 47.0% of the total.", "unreceipted"),
+    ],
+)
+def test_a_truncated_table_has_a_top_but_no_rest_or_end(answer, expected):
+    assert verdicts(answer, replace(COUNTRIES, truncated=True)) == [expected]

@@ -49,7 +49,7 @@ def test_a_number_is_read_as_people_write_it(written, cell):
     [("1,234", 1235), ("200", 230), ("1.2M", 1234), ("about 500", 600), ("over 500", 480), ("-12.5", 12.5), ("7%", 7)],
 )
 def test_a_number_does_not_quote_a_different_value(written, cell):
-    assert kinds(f"It came to {written} in the end.", cell) == ["unreceipted"]
+    assert kinds(f"It came to {written} in the end.", cell) == ["unreceipted" if "%" in written else "contradicted"]
 
 
 def test_a_column_may_state_its_scale():

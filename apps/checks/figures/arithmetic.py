@@ -2,21 +2,19 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from math import fsum, inf, nextafter
+from math import fsum
 
 from apps.checks.figures.claims import Claim
 from apps.checks.figures.figure import Operation
 from apps.checks.figures.grid import Term
-from apps.checks.figures.numerals import SPELLED, Numeral
-from apps.checks.figures.operands import OWN, Operands
-from apps.checks.figures.words import lexicon, stem
+from apps.checks.figures.operands import OWN, REMAINDER, Operands
+from apps.checks.figures.words import stem
 
 Candidate = tuple[float, Operation, tuple[Term, ...]]
 
-_REMAINDER = lexicon("rest other others remaining remainder else excluding without outside except besides")
 _UNITS: tuple[dict[str, float], ...] = (
     {"millisecond": 0.001, "second": 1, "minute": 60, "hour": 3600, "day": 86400, "week": 604800}
-    | {"sec": 1, "min": 60, "h": 3600, "ms": 0.001, "hr": 3600},
+    | {"s": 1, "sec": 1, "min": 60, "h": 3600, "ms": 0.001, "hr": 3600},
     {"byte": 1, "kb": 1e3, "mb": 1e6, "gb": 1e9, "tb": 1e12},
     {"byte": 1, "kb": 2**10, "mb": 2**20, "gb": 2**30, "kib": 2**10, "mib": 2**20, "gib": 2**30},
 )
@@ -31,16 +29,17 @@ def candidates(operands: Operands) -> Iterator[Candidate]:
 
 def _aggregates(operands: Operands) -> Iterator[Candidate]:
     claim = operands.claim
-    for total in operands.amounts(operands.groups):
+    is_whole = claim.numeral.form == "percent" and claim.numeral.value == 100 and not claim.subjects
+    for total in operands.amounts(operands.groups() if is_whole or claim.numeral.form == "plain" else ()):
         ranked = total.rows.ranked(total.column)
-        if claim.numeral.form == "plain" and total.operation:
+        if is_whole:
+            yield 100, "share", (total,)
+        elif total.operation:
             yield total.value, "sum", (total,)
             yield total.value / len(ranked), "average", (total,)
             if "median" in claim.context:
                 middle = len(ranked) // 2
                 yield (ranked[middle][0] + ranked[~middle][0]) / 2, "median", (total,)
-        elif claim.numeral.form == "percent" and not claim.subjects:
-            yield 100, "share", (total,)
     # Along a row, for tables whose columns are periods or parts.
     for rows in claim.subjects or operands.scene.asked_rows():
         terms = tuple(term for term in operands.amounts([rows]) if term.adds_up())
@@ -67,29 +66,13 @@ def _converted(operands: Operands, found: Iterable[Candidate], wanted: str) -> I
 
 
 def _counts(operands: Operands) -> Iterator[Candidate]:
-    """Of a group's rows, of a column's distinct names, and of the rows that meet a figure beside this one."""
+    """Of a group's rows, and of a column's distinct names."""
     claim = operands.claim
-    if claim.numeral.form != "plain" or claim.numeral.step != 1:
-        return
-    for rows in operands.groups:
+    for rows in operands.groups() if claim.numeral.form == "plain" and claim.numeral.step == 1 else ():
         if (rows.complete or "row" in claim.unit) and not claim.columns(rows.grid):
             yield len(rows.rows), "count", (Term(len(rows.rows), "count", rows, 0),)
-            for column in rows.grid.columns_by_word.get(claim.unit[0], ()) if claim.unit else ():
+            for column in (column for word in claim.unit for column in rows.grid.columns_by_word.get(word, ())):
                 yield (count := rows.distinct(column)), "count", (Term(count, "count", rows, column),)
-    spelled = ((SPELLED[word], SPELLED[word]) for word in claim.tail if word in SPELLED)
-    for low, high in chain(spelled, map(_bounds, operands.scene.beside)):
-        for grid, columns in operands.columns.items():
-            for column in () if claim.columns(grid) else columns:
-                count, last = len(grid.everything.between(column, low, high)), grid.numbers[column][-1]
-                # Rows are cut from the end, so a count is whole if the matches stop before it.
-                if count and (grid.everything.complete or (last is not None and not low <= last <= high)):
-                    yield count, "count", (Term(count, "count", grid.everything, column),)
-
-
-def _bounds(numeral: Numeral) -> tuple[float, float]:
-    if numeral.side > 0:
-        return nextafter(numeral.value, inf), inf
-    return (-inf, nextafter(numeral.value, -inf)) if numeral.side else (numeral.low, numeral.high)
 
 
 def _pairs(operands: Operands) -> Iterator[Candidate]:
@@ -110,8 +93,13 @@ def _combine(claim: Claim, a: Term, b: Term) -> Iterator[Candidate]:
     small, large = (a, b) if abs(a.value) <= abs(b.value) else (b, a)
     # A part and its whole are no peers: their difference is a remainder, which the text has to ask for.
     peers = a.operation == b.operation or bool(a.parts or b.parts)
-    remainder = not peers and not _REMAINDER.isdisjoint(claim.context)
+    remainder = not peers and not REMAINDER.isdisjoint(claim.context)
     form = claim.numeral.form
+    if claim.in_points and peers and a.column == b.column and not (a.parts or b.parts):
+        # Between rates that are held as fractions, or between two rows' shares of their column.
+        whole = a.rows.grid.everything.amount(a.column)
+        if base := 1 if a.column in a.rows.grid.proportions else whole and whole.value:
+            yield 100 * (large.value - small.value) / base, "difference", (large, small)
     if form == "plain" or a.column in a.rows.grid.proportions or a.operation == b.operation == "share":
         if peers or remainder:
             yield large.value - small.value, "difference", (large, small)
@@ -121,13 +109,19 @@ def _combine(claim: Claim, a: Term, b: Term) -> Iterator[Candidate]:
             yield (a.value + b.value) / 2, "average", (a, b)
         if a.rows is b.rows:
             yield a.value * b.value, "product", (a, b)
-    if form == "percent" and large.value:
-        yield 100 * small.value / large.value, "share", (small, large)
-        if remainder:
-            yield 100 - 100 * small.value / large.value, "share", (small, large)
-        if peers and small.value:
-            yield 100 * (large.value / small.value - 1), "growth", (large, small)
-            yield 100 * (small.value / large.value - 1), "growth", (small, large)
-    elif small.value:
+    if form == "percent" and large.value and {a.operation, b.operation}.isdisjoint(("share", "growth")):
+        yield from _percentages(claim, small, large, peers, remainder)
+    elif form != "percent" and small.value:
         top, bottom = (small, large) if claim.numeral.value < 1 else (large, small)
         yield top.value / bottom.value, "ratio", (top, bottom)
+
+
+def _percentages(claim: Claim, small: Term, large: Term, peers: bool, remainder: bool) -> Iterator[Candidate]:
+    yield (share := 100 * small.value / large.value), "share", (small, large)
+    if remainder:
+        yield 100 - share, "share", (small, large)
+    if peers and share:
+        yield 100 * (large.value / small.value - 1), "growth", (large, small)
+        yield share - 100, "growth", (small, large)
+        if claim.numeral.value > 100:
+            yield 100 * large.value / small.value, "share", (large, small)

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice, pairwise, product
 
 from apps.checks.figures.claims import Claim, read_claim
@@ -14,6 +14,8 @@ from apps.checks.figures.words import Text, lexicon
 
 # How many names bear on one figure. The bound keeps a sentence that never ends linear.
 _REACH = 8
+# How many words may part a figure from the name or figure before it, and the subject still be beyond doubt.
+_NEAR = 12
 
 _PRONOUNS = lexicon("it its he his she her they their that this")
 _OWNING = lexicon("in for on from at by during is are was were")
@@ -21,19 +23,18 @@ _COMPARING = lexicon("than times behind of over above below unlike versus vs")
 _EXCLUDING = lexicon("after outside excluding except besides without")
 _CONTRASTING = lexicon("than against versus vs compared compares not beat between range ranges ranging")
 _MOVING_ON = lexicon("next other others rest another remaining previous but while whereas")
-_VERSUS = lexicon("against versus vs")
 _OPENING = lexicon("and but while whereas the")
 _PARTING = lexicon("and or but while with to than versus vs against of off as")
 
 
+@dataclass(slots=True)
 class _Focus:
     """Whom the text is talking about, as it goes along."""
 
-    def __init__(self) -> None:
-        self.current: dict[Axis, list[Selection]] = {}
-        self.recent: tuple[Selection, ...] = ()
-        # Once a figure has been given for the current names, the next name replaces them.
-        self.answered: set[Axis] = set()
+    current: dict[Axis, list[Selection]] = field(default_factory=dict)
+    recent: tuple[Selection, ...] = ()
+    # Once a figure has been given for the current names, the next name replaces them.
+    answered: set[Axis] = field(default_factory=set)
 
     def hear(self, mention: Mention, joins: bool = False) -> None:
         if not joins and mention.rows:
@@ -75,13 +76,16 @@ def bind(
     numeral_at = {numeral.first: numeral for numeral in numerals}
     places = sorted(mention_at.keys() | numeral_at.keys())
     title: list[Mention] = []
+    claims: list[Claim] = []
     for sentence in sentences(text):
         span = sentence.words
         here = places[bisect_left(places, span.start) : bisect_left(places, span.stop)]
         if text.words[span.start] not in _PRONOUNS:
             focus.begin(title if sentence.bulleted else ())
         focus.answered = set(focus.current)
-        if claims := _Reader(text, sentence, mention_at, numeral_at).read(here, focus):
+        # After a sentence about several rows, "that" may stand for any of them or for all.
+        vague = text.words[span.start] in ("that", "this") and len({claim.subjects for claim in claims}) > 1
+        if claims := _Reader(text, sentence, mention_at, numeral_at).read(here, focus, vague):
             yield claims
         # A line that is little more than a name heads the bullets under it.
         if not claims or not sentence.bulleted:
@@ -95,11 +99,11 @@ class _Reader:
     mention_at: dict[int, Mention]
     numeral_at: dict[int, Numeral]
 
-    def read(self, places: list[int], focus: _Focus) -> list[Claim]:
+    def read(self, places: list[int], focus: _Focus, drifted: bool) -> list[Claim]:
         claims: list[Claim] = []
         mentions = [self.mention_at[place] for place in places if place in self.mention_at]
         named = tuple(dict.fromkeys(rows for mention in mentions for rows in mention.rows.values()))[:_REACH]
-        since, drifted = self.sentence.words.start, False
+        since = self.sentence.words.start
         owners: list[Mention] = []
         for place in places:
             if (mention := self.mention_at.get(place)) and mention not in owners:
@@ -109,17 +113,17 @@ class _Reader:
                     focus.hear(mention, joins=link in _COMPARING)
                 since, drifted = mention.last + 1, False
             if (numeral := self.numeral_at.get(place)) and not self._numbers_a_line(numeral):
-                approach = range(max(since, place - 8), place)
+                approach = range(max(since, place - 8), place - numeral.hedge_words)
                 drifted = drifted or (bool(focus.answered) and self._moves_on(approach))
+                # What a table's heading names holds for its own column only.
+                local = _Focus(dict(focus.current), focus.recent) if self.sentence.headings else focus
                 for owner in (owners := list(islice(self._owners(numeral), _REACH))):
-                    focus.hear(owner)
+                    local.hear(owner)
                 claim = read_claim(self.text, self.sentence, numeral, self.numeral_at, self.mention_at)
-                claim.subjects, claim.named, claim.nearby = focus.subjects(), named, focus.recent
-                claim.contrasted = not owners and (drifted or self._contrasts(approach))
+                claim.subjects, claim.named, claim.nearby = local.subjects(), named, local.recent
+                focus.recent = local.recent
+                claim.contrasted = not owners and (drifted or self._contrasts(approach) or place - since > _NEAR)
                 claims.append(claim)
-                # In "4 against 5 in May", both are May's and one is not the subject's.
-                for either in claims[-2:] if claim.before in _VERSUS else ():
-                    either.subjects += tuple(rows for owner in owners for rows in owner.rows.values())
                 since = numeral.last + 1
         self._read_together(claims)
         return claims

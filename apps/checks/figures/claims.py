@@ -22,13 +22,19 @@ class Claim:
     unit: list[str]
     lead: list[str]
     tail: list[str]
+    in_points: bool
     # The rows that the figure is said to be about; any of them will do.
     subjects: tuple[Selection, ...] = ()
     # Every row that the sentence names, and the rows lately under discussion, the nearest first.
     named: tuple[Selection, ...] = ()
     nearby: tuple[Selection, ...] = ()
-    # Set off against the subject, as in "against 40" or "the next has 40", so that it may be another row's.
+    # Set off against the subject, as in "against 40" or "the next has 40", or far from its name: it may be any row's.
     contrasted: bool = False
+
+    def names(self, grid: Grid, column: int) -> bool:
+        """Whether the text gives a whole title of the column and no more: "5 units" is not the "unit cost"."""
+        in_full = any(title.issubset(self.unit + self.lead) for title in grid.titles[column])
+        return in_full and not self.is_qualified(grid)
 
     def columns(self, grid: Grid) -> list[int]:
         """The measures that the text names and that could hold a figure of this shape, the best fit first."""
@@ -43,11 +49,8 @@ class Claim:
 
     def is_qualified(self, grid: Grid) -> bool:
         """Whether another word comes before the column's name: "24 unused seats" need not be the seats column."""
-        return any(
-            self.unit[0] not in grid.words[column] and not grid.words[column].isdisjoint(self.unit)
-            for column in self.columns(grid)[:1]
-            if self.unit
-        )
+        titles = (grid.words[column] for column in self.columns(grid)[:1])
+        return any(not title.isdisjoint(self.unit) and self.unit[0] not in title for title in titles)
 
 
 def read_claim(
@@ -55,6 +58,7 @@ def read_claim(
 ) -> Claim:
     """`numerals` and `names` hold the indexes of the words at which those begin."""
     words, span, following = text.words, sentence.words, numeral.last + 1
+    opening = numeral.first - numeral.hedge_words
     if sentence.headings:
         heading = sentence.headings[numeral.first]
         unit, lead = words[heading.start : heading.stop], words[span.start : min(span.start + 3, numeral.first)]
@@ -63,14 +67,15 @@ def read_claim(
         stop = following
         while stop < min(following + 6, span.stop) and stop not in numerals and not text.pauses_before(stop):
             stop += 1
-        tail = words[following:stop]
+        tail = ["per"] * text.gaps[following].endswith("/") + words[following:stop]
         unit = tail[: next((i for i, word in enumerate(tail[:3]) if word in _ENDS_UNIT), 3)]
-        lead = _lead(text, range(max(span.start, numeral.first - 5), numeral.first), numerals, names)
-        context = words[max(span.start, numeral.first - 10) : min(span.stop, following + 7)]
-    before = "" if numeral.first == span.start else words[numeral.first - 1]
+        lead = _lead(text, range(max(span.start, opening - 5), opening), numerals, names)
+        context = words[max(span.start, opening - 10) : opening] + words[numeral.first : min(span.stop, following + 7)]
+        context += tail[:1]
+    before = "" if opening <= span.start else words[opening - 1]
     after = tail[0] if tail else ""
-    unit, lead, tail = ([stem(word) for word in part] for part in (unit, lead, tail))
-    return Claim(numeral, before, after, context, unit, lead, tail)
+    unit, lead, tail = (list(map(stem, part)) for part in (unit, lead, tail))
+    return Claim(numeral, before, after, context, unit, lead, tail, not {"point", "pt", "pp"}.isdisjoint(unit[:2]))
 
 
 def _lead(text: Text, approach: range, numerals: Container[int], names: Container[int]) -> list[str]:

@@ -5,22 +5,23 @@ and a figure earns tries by its precision: "27%" gets a handful, "2,328.60" gets
 the figure's size uses up a try, since no other could have matched by luck.
 """
 
-from bisect import bisect_left
 from collections.abc import Collection
+from itertools import accumulate, combinations
 
 from apps.checks.figures.arithmetic import candidates
 from apps.checks.figures.figure import Operation
 from apps.checks.figures.grid import Term
-from apps.checks.figures.operands import Operands, Scene
+from apps.checks.figures.operands import REMAINDER, Operands, Scene
 from apps.checks.figures.words import lexicon
 
 CUES: dict[Operation, frozenset[str]] = {
     "sum": lexicon("total totals totalled totaled totalling totaling sum combined together overall altogether"),
     "average": lexicon("average averages averaged averaging avg mean typical"),
     "median": lexicon("median"),
+    "share": lexicon("share make makes made making"),
     "difference": lexicon(
         "more less fewer by gap ahead behind lead margin difference change up down increase decrease higher lower "
-        "longer shorter above below spread range apart within than percentage"
+        "longer shorter above below spread range apart within than percentage pp"
     ),
     "ratio": lexicon("per each times ratio average apiece"),
 }
@@ -28,7 +29,8 @@ _RISING = lexicon("more higher above ahead up rose rise grew increase increased 
 _FALLING = lexicon("less fewer lower below behind off down fell fall dropped drop decrease decreased declined shrank")
 # Tries earned for each value that the figure's precision tells apart, where the words call for the operation or not.
 _CUED_RATE, _UNCUED_RATE = 0.3, 0.02
-_FEWEST_TRIES = 5
+_FEWEST_TRIES = 7
+_MOST_RUN_ROWS = 24
 
 
 def derive(scene: Scene, reads_as_cell: bool) -> Term | None:
@@ -59,7 +61,7 @@ def cues_in(words: Collection[str]) -> set[Operation]:
 
 def _cued(scene: Scene, reads_as_cell: bool) -> set[Operation]:
     claim = scene.claim
-    compared = claim.after in _RISING | _FALLING or "than" in claim.tail[:2] or claim.before in ("by", "up", "down")
+    compared = {claim.before, claim.after} & (_RISING | _FALLING) or "than" in claim.tail[:2] or claim.before == "by"
     if claim.numeral.form == "plain" and claim.after in CUES["difference"] - {"by"}:
         return {"difference"}
     implied: dict[Operation, bool] = {
@@ -69,7 +71,7 @@ def _cued(scene: Scene, reads_as_cell: bool) -> set[Operation]:
         "difference": claim.numeral.signed or not reads_as_cell,
         "share": claim.after == "of" or not (compared or claim.numeral.signed),
         "growth": claim.after != "of",
-        "ratio": claim.numeral.form == "multiple" or "a" in claim.tail[:2] or "an" in claim.tail[:2],
+        "ratio": claim.numeral.form == "multiple" or claim.before == "in" or not {"a", "an"}.isdisjoint(claim.tail[:2]),
     }
     cued = cues_in(claim.context) | {operation for operation, holds in implied.items() if holds}
     return cued if claim.named else cued | scene.asked_for
@@ -79,9 +81,15 @@ def _natural(scene: Scene, operation: Operation, a: Term, b: Term) -> bool:
     """Whether a writer would combine these two without spelling it out."""
     claim, grid, other_grid = scene.claim, a.rows.grid, b.rows.grid
     peers = len(a.rows.rows) == len(b.rows.rows)
+    stated = a in scene.others and b in scene.others
     if operation == "share":
-        of_another_row = peers and grid is other_grid and a.column == b.column
-        return not of_another_row or b.rows in (claim.named or scene.asked_rows())
+        wholes = (other_grid.everything, a.rows, *(claim.named or scene.asked_rows()))
+        if grid is not other_grid or b.rows in wholes or stated:
+            return True
+        return not peers and (b in scene.others or (a.rows & b.rows).rows == a.rows.rows)
+    remainder = operation == "difference" and not REMAINDER.isdisjoint(claim.context)
+    if not (peers or stated or remainder or operation == "ratio"):
+        return a.rows in claim.named and b.rows in claim.named
     if operation == "growth" and {claim.before, claim.after} & (_RISING if a.value < b.value else _FALLING):
         return False
     if grid is other_grid:
@@ -100,11 +108,13 @@ def _natural(scene: Scene, operation: Operation, a: Term, b: Term) -> bool:
 def _run(operands: Operands, tries: float) -> Term | None:
     """The total of neighbouring rows that the text describes and does not name: "the last three", "so far"."""
     numeral = operands.claim.numeral
-    for grid, columns in operands.columns.items() if numeral.form == "plain" and tries >= 1 else ():
-        for column in columns:
-            runs = grid.everything.runs(column)
-            tries -= bisect_left(runs, (numeral.high * 2,)) - bisect_left(runs, (numeral.low / 2,))
-            for total, start, stop in runs[bisect_left(runs, (numeral.low,)) :][:1]:
-                if tries >= 0 and numeral.fits(total):
-                    return Term(total, "sum", grid.select(range(start, stop), listed=True), column)
+    short = (grid.everything for grid in operands.columns if len(grid.table.rows) <= _MOST_RUN_ROWS)
+    for whole in operands.amounts(short) if numeral.form == "plain" and tries >= 1 else ():
+        grid = whole.rows.grid
+        totals = [0.0, *accumulate(number or 0 for number in grid.numbers[whole.column])]
+        runs = [(totals[b] - totals[a], a, b) for a, b in combinations(range(len(totals)), 2) if b - a > 1]
+        tries -= sum(numeral.low / 2 <= total <= numeral.high * 2 for total, _, _ in runs)
+        for total, start, stop in runs if tries >= 0 else ():
+            if numeral.fits(total):
+                return Term(total, "sum", grid.select(range(start, stop)), whole.column)
     return None

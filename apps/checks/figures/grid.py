@@ -4,7 +4,6 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
-from itertools import accumulate, combinations
 from math import fsum
 from typing import NamedTuple
 
@@ -17,7 +16,6 @@ from apps.checks.sources import Column, Table
 _IDENTIFYING = lexicon("id key code year")
 _PROPORTIONAL = lexicon("pct percent percentage share rate ratio")
 _FEW = 6
-_MOST_RUN_ROWS = 24
 _BLANK = (None, "", "-", "–", "—")
 
 
@@ -36,10 +34,8 @@ class Term(NamedTuple):
     def origins(self) -> tuple[Origin, ...]:
         if self.parts:
             return tuple(dict.fromkeys(origin for part in self.parts for origin in part.origins()))
-        grid = self.rows.grid
-        return (
-            Origin(grid.source, () if self.operation and self.rows is grid.everything else self.rows.rows, self.column),
-        )
+        whole = self.operation and self.rows is self.rows.grid.everything
+        return (Origin(self.rows.grid.source, () if whole else self.rows.rows, self.column),)
 
     def written(self) -> str:
         """A cell as the source holds it, or a result with the decimal places of the cells behind it."""
@@ -101,8 +97,7 @@ class Grid:
 
     def select(self, rows: Iterable[int], listed: bool = False) -> "Selection":
         """Rows that the text `listed` one by one are all there even when the table was cut short."""
-        chosen = tuple(rows)
-        key = chosen, not self.table.truncated or (listed and len(chosen) < len(self.table.rows))
+        key = tuple(rows), listed or not self.table.truncated
         if key not in self._selections:
             self._selections[key] = Selection(self, *key)
         return self._selections[key]
@@ -133,15 +128,12 @@ class Grid:
 class Selection:
     """Some rows of a grid. It is `complete` unless truncation may have dropped rows that belong in it."""
 
-    __slots__ = ("_amounts", "_distinct", "_members", "_overlaps", "_ranked", "_runs", "complete", "grid", "rows")
-
     def __init__(self, grid: Grid, rows: tuple[int, ...], complete: bool) -> None:
         self.grid, self.rows, self.complete = grid, rows, complete
         self._members = frozenset(rows)
         self._ranked: dict[int, list[tuple[float, int]]] = {}
         self._amounts: dict[int, Term | None] = {}
         self._distinct: dict[int, int] = {}
-        self._runs: dict[int, list[tuple[float, int, int]]] = {}
         self._overlaps: dict[Selection, Selection] = {}
 
     def __and__(self, other: "Selection") -> "Selection":
@@ -149,18 +141,9 @@ class Selection:
             self._overlaps[other] = self.grid.select(sorted(self._members & other._members))
         return self._overlaps[other]
 
-    def runs(self, column: int) -> list[tuple[float, int, int]]:
-        """The total of each run of neighbouring rows short of them all, with its bounds, smallest first."""
-        if column not in self._runs:
-            size = (
-                len(self.rows)
-                if len(self.rows) <= _MOST_RUN_ROWS and self.complete and column in self.grid.additive
-                else 0
-            )
-            totals = [0.0, *accumulate(self.grid.numbers[column][row] or 0 for row in self.rows[:size])]
-            bounds = combinations(range(size + 1), 2)
-            self._runs[column] = sorted((totals[b] - totals[a], a, b) for a, b in bounds if 1 < b - a < size)
-        return self._runs[column]
+    @cached_property
+    def rest(self) -> "Selection":
+        return self.grid.select(row for row in self.grid.everything.rows if row not in self._members)
 
     def ranked(self, column: int) -> list[tuple[float, int]]:
         """Each number in the column with its row, smallest first."""

@@ -32,6 +32,7 @@ class Names:
         # Part of a name must begin with no ordinary word: one that the texts never write in lower case.
         self._proper = self._used.difference(_ALSO_COMMON_WORDS, *(text.written for text in texts))
         self._proper -= {word for word in self._proper if any(stem(word) in grid.columns_by_word for grid in grids)}
+        self._capitals = {word.lower() for text in texts for word in text.written if word.isupper() and len(word) > 1}
         self._rows: dict[Name, dict[Axis, Selection]] = {}
         for grid in grids:
             for column, heading in enumerate(grid.table.columns):
@@ -67,6 +68,8 @@ class Names:
         if cell[:1].isdecimal() and (names := date_names(cell, grid.table.columns[column].name.rpartition(":")[2])):
             return names
         words = split(cell[:200])
+        if self._capitals and (initials := _initials(cell, words)) in self._capitals:
+            return [("", words), ("short", (initials,))]
         if self._used.isdisjoint(words) or len(words) > _LONGEST_NAME:
             return ()
         starts = [i for i, word in enumerate(words) if word in self._proper] if len(words) <= _LONGEST_SHORTENED else ()
@@ -92,6 +95,11 @@ class Names:
                     free = first + len(name)
                     yield Mention(first, free - 1, self._rows[name])
                     break
+
+
+def _initials(cell: str, words: Name) -> str:
+    """The "UK" of "United Kingdom", and the "US" of "USA"."""
+    return cell[:2].lower() if len(cell) == 3 and cell.isupper() else "".join(word[0] for word in words)
 
 
 def _reads_as_ordinary(text: Text, index: int) -> bool:

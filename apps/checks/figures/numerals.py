@@ -13,18 +13,17 @@ _UNITS = (
     "eighteen nineteen"
 )
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-SPELLED = {word: n for n, word in enumerate(_UNITS.split())} | {
-    word: 20 + 10 * n for n, word in enumerate(_TENS.split())
-}
+SPELLED = dict(zip(f"{_UNITS} {_TENS}".split(), [*range(20), *range(20, 100, 10)], strict=True))
 SCALES = {"thousand": 1e3, "million": 1e6, "billion": 1e9, "trillion": 1e12}
 _SCALE_WORDS = SCALES | {"hundred": 1e2, "dozen": 12.0, "cents": 0.01, "k": 1e3, "mn": 1e6, "mio": 1e6, "bn": 1e9}
 _SCALE_SUFFIXES = _SCALE_WORDS | {"m": 1e6, "b": 1e9, "t": 1e12, "tn": 1e12}
 _SUFFIXES = lexicon("x ms sec min h hr hrs kg km cm mm kb mb gb tb pp") | {"", *_SCALE_SUFFIXES}
 _MONTHS = {*MONTHS, *(month[:3] for month in MONTHS), "sept"}
 _LABELS = lexicon("id ids number rank version page step note section chapter top bottom first last")
+_JOINS = lexicon("and or")
 _ABOUT = lexicon("about around roughly approximately approx nearly almost some circa close")
-_ABOVE = lexicon("over above more least exceed exceeds exceeded exceeding topped past passed")
-_BELOW = lexicon("under below less fewer")
+_ABOVE = lexicon("over above more least exceed exceeds exceeded exceeding top topped past passed beyond reaches")
+_BELOW = lexicon("under below less fewer within")
 # How far from its value a hedged figure may be, at most.
 _LEEWAY = 0.1
 
@@ -60,13 +59,30 @@ class Numeral:
     bare: bool = False
     # 1 after "more than", -1 after "less than".
     side: int = 0
+    # The length of such a phrase, whose words compare no rows.
+    hedge_words: int = 0
 
     @property
     def countable(self) -> bool:
         return self.step >= 1 and not self.money
 
+    @property
+    def is_threshold(self) -> bool:
+        """A round number that the writer chose as a bar, such as "over 100". It claims a side and no value."""
+        return bool(self.side) and (self.value % 5 == 0 or self.value < 10) and self.value == float(f"{self.value:.2g}")
+
     def fits(self, value: float) -> bool:
         return self.low <= abs(value) <= self.high
+
+    def bounds(self, value: float) -> bool:
+        return self.is_threshold and (value - self.value) * self.side > 0
+
+    def resembles(self, value: float) -> bool:
+        """Whether it could be a slip for `value`: close to it, or with one digit wrong or two changed round."""
+        written, right = (f"{abs(number) / self.step:.0f}" for number in (self.value, value))
+        wrong = sum(a != b for a, b in zip(written, right, strict=False))
+        slipped = len(written) == len(right) > 2 and wrong <= 1 + (sorted(written) == sorted(right))
+        return slipped or abs(self.value - abs(value)) <= abs(value) * _LEEWAY
 
 
 def read_numerals(text: Text) -> list[Numeral]:
@@ -139,9 +155,8 @@ def _spelled(text: Text, first: int) -> Numeral:
     while text.gaps[last + 1] in (" ", "-") and last - first < 20:
         ahead = last + 2 if words[last + 1] == "and" and step > 1 else last + 1
         word = words[ahead]
-        if word in SPELLED and (
-            part % 100 == 0 < step - 1 or (part % 100 >= 20 and part % 10 == 0 < SPELLED[word] < 10)
-        ):
+        after_tens = part % 100 >= 20 and part % 10 == 0
+        if word in SPELLED and (part % 100 == 0 < step - 1 or (after_tens and 0 < SPELLED[word] < 10)):
             part, step = part + SPELLED[word], 1.0
         elif word == "hundred" and part:
             part, step = part * 100, 100.0
@@ -172,12 +187,8 @@ def _read_suffix(text: Text, numeral: Numeral) -> None:
 def _is_label(text: Text, numeral: Numeral) -> bool:
     """Whether the number is part of a date, a time, a list's numbering or an identifier."""
     i = numeral.first
-    before, gap, after, next_gap = (
-        text.words[i - 1],
-        text.gaps[i],
-        text.words[numeral.last + 1],
-        text.gaps[numeral.last + 1],
-    )
+    before, gap = text.words[i - 1], text.gaps[i]
+    after, next_gap = text.words[numeral.last + 1], text.gaps[numeral.last + 1]
     if i and gap in ("-", "_", ".", "/", "=") and before[0].isalpha() and before not in FUNCTION_WORDS:
         return gap != "="
     if not (numeral.bare or numeral.spelled):
@@ -186,26 +197,21 @@ def _is_label(text: Text, numeral: Numeral) -> bool:
         return True
     if numeral.spelled:
         return False
-    if (
-        next_gap[:1] in (".", ")")
-        and next_gap[1:2] in (" ", "*")
-        and _LIST_MARKER.search(gap[-12:] if i else f"\n{gap[-12:]}")
-    ):
+    listing = next_gap[:2] in (". ", ".*", ") ", ")*") and _LIST_MARKER.search(gap[-12:] if i else f"\n{gap[-12:]}")
+    # "1 in 27" is one figure.
+    if listing or (numeral.value == 1 and after == "in" and text.words[i + 2].isdecimal()):
         return True
     if len(text.words[i]) > 2:
         return text.words[i][0] == "0"
-    dated = (before in _MONTHS and gap in (" ", ". ")) or (
-        after in _MONTHS and next_gap == " " and text.written[i + 1].istitle()
-    )
+    month_follows = after in _MONTHS and next_gap == " " and text.written[i + 1].istitle()
+    dated = month_follows or (before in _MONTHS and gap in (" ", ". "))
     return (dated and numeral.value <= 31) or (after in ("am", "pm") and next_gap == " ")
 
 
 def _continues_list(text: Text, numeral: Numeral, label: int) -> bool:
     """Whether it goes on from the label at word `label`, as in "June 6, 11 and 17"."""
     i = numeral.first
-    joined = (label == i - 1 and text.gaps[i] in (", ", "-", "–")) or (
-        label == i - 2 and text.words[i - 1] in ("and", "or")
-    )
+    joined = text.gaps[i] in (", ", "-", "–") if label == i - 1 else label == i - 2 and text.words[i - 1] in _JOINS
     ends = text.gaps[i + 1] != " " or text.words[i + 1] in FUNCTION_WORDS
     return joined and numeral.bare and (text.gaps[i] in "-–" or ends)
 
@@ -225,7 +231,12 @@ def _set_bounds(text: Text, numeral: Numeral) -> None:
     before = text.words[i - 2] if i > 1 and text.words[i - 1] in ("than", "to") else text.words[i - 1]
     hedged = before in _ABOUT or "~" in text.gaps[i] or "≈" in text.gaps[i]
     upper_end = before == "and" and "between" in text.words[max(0, i - 4) : i]
-    numeral.side = (before in _ABOVE or before == "between") - (before in _BELOW or upper_end)
+    match text.words[numeral.last + 1 : numeral.last + 4]:
+        case ["or", "more" | "less" | "fewer" as word, following] if following != "than":
+            before = word
+    above = before in _ABOVE or before == "between" or text.gaps[numeral.last + 1].startswith("+")
+    numeral.side = above - (before in _BELOW or upper_end)
+    numeral.hedge_words = 2 if numeral.side and text.words[i - 1] == "than" else 0
     value = numeral.value = numeral.value * numeral.scale
     step = numeral.step = numeral.step * numeral.scale
     # "2,300" may be rounded, but "200" is exact unless the writer says otherwise.
@@ -233,8 +244,8 @@ def _set_bounds(text: Text, numeral: Numeral) -> None:
         while value and value % (step * 10) == 0:
             step *= 10
         step = max(numeral.step, min(step, value * _LEEWAY))
-    # The slack lets a value that lies exactly on a half round either way, whatever binary floats made of it.
-    reach = step / 2 + value * 1e-14
+    # A hedged figure may be cut short. The slack lets an exact half round either way, whatever floats made of it.
+    reach = max(step / 2, min(numeral.step, value * _LEEWAY / 2) if hedged else 0) + value * 1e-14
     beyond = max(step, value * _LEEWAY) if value % 5 == 0 else step * 0.99
     numeral.low = value - (beyond if numeral.side < 0 else reach)
     numeral.high = value + (beyond if numeral.side > 0 else reach)

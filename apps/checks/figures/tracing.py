@@ -25,7 +25,7 @@ def trace(answer: str, question: str, sources: Sequence[Source], skip: Sequence[
     names = Names(grids, (text, asking))
     mentions = list(names.mentions(text))
     numerals = list(_measuring(text, numerals, mentions, grids))
-    judge = Judge(grids, passages, asking)
+    judge = Judge(grids, passages, asking, only_figure=len(numerals) == 1)
     sentences = bind(text, numerals, mentions, names.mentions(asking))
     return [figure for claims in sentences for figure in judge.sentence(claims)]
 

@@ -2,21 +2,23 @@
 
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
 
 from apps.checks.figures.claims import Claim
 from apps.checks.figures.derivation import CUES, cues_in, derive
-from apps.checks.figures.figure import Figure, Origin
+from apps.checks.figures.figure import Figure, FigureClass, Origin
 from apps.checks.figures.grid import Grid, Selection, Term
 from apps.checks.figures.names import rows_asked_about
 from apps.checks.figures.numerals import Numeral, read_numerals
-from apps.checks.figures.operands import Scene
+from apps.checks.figures.operands import GATHERING, Scene, is_of_a_group
 from apps.checks.figures.words import Text, stem
 
 # Where a figure's operands may stand, counted in figures from it.
 _AROUND = (-1, 1, -2, 2, -3, 3)
+_FORMS = ("plain", "percent", "multiple")
 _MOST_LABELS = 30
+_MOST_QUOTED = 20
 
 # How many of its subjects' cells a sentence has quoted in each column. A further figure there is about something else.
 Answered = Counter[tuple[tuple[Selection, ...], int]]
@@ -35,36 +37,47 @@ class _Numbers:
 class Judge:
     """Takes an answer's sentences in order."""
 
-    def __init__(self, grids: Sequence[Grid], passages: dict[int, str], question: Text) -> None:
-        self._grids = grids
-        self._passages = passages
+    def __init__(self, grids: Sequence[Grid], passages: dict[int, str], question: Text, only_figure: bool) -> None:
+        self._grids, self._passages = grids, passages
         self._literals = _Numbers(question)
         self._asked_for = cues_in(question.words)
         self._asked_rows = cache(lambda: [rows for grid in grids for rows in rows_asked_about(grid, question)])
+        # One figure in answer to one value can be about nothing else.
+        self._alone = only_figure and [len(grid.table.rows) * len(grid.measures) for grid in grids] == [1]
         self._earlier: list[Term] = []
+        # A value that the answer has given correctly is not what some other figure is trying to be.
+        self._stated: set[Term | None] = set()
+        self._quoted: list[Selection] = []
 
     def sentence(self, claims: Sequence[Claim]) -> list[Figure]:
         # Cells come first, since a derived figure may stand before its operands.
         bound = [_find(claim, claim.subjects) for claim in claims]
         answered = Counter((claim.subjects, term.column) for claim, term in zip(claims, bound, strict=True) if term)
         terms = [term or self._elsewhere(claim, answered) for claim, term in zip(claims, bound, strict=True)]
+        self._stated.update(terms)
         figures = {}
         # Likewise a share may be of a derived amount, and a difference be between shares.
-        turns = [(claim.after in CUES["difference"], claim.numeral.form != "plain") for claim in claims]
+        turns = [(c.after in CUES["difference"] or c.in_points, _FORMS.index(c.numeral.form)) for c in claims]
         for index in sorted(range(len(claims)), key=turns.__getitem__):
             claim, term = claims[index], terms[index]
             if term and (bound[index] or claim.numeral not in self._literals):
-                figures[index] = Figure(claim.numeral.start, claim.numeral.end, "quoted", origins=term.origins())
+                figures[index] = _vouched(claim.numeral, term)
                 continue
             around = [index + step for step in _AROUND if 0 <= index + step < len(claims)]
             beside = [claims[i].numeral for i in around]
             own = [term for i in around if (term := terms[i]) and claims[i].subjects == claim.subjects]
             others = [term for i in around if (term := terms[i])] + self._earlier
-            scene = Scene(claim, self._grids, beside, own, others, self._asked_for, self._asked_rows)
-            figures[index], term = self._explain(scene, self._meant(claim, answered))
+            quoted = [term.rows for term in terms[max(0, index - _MOST_QUOTED) : index] if term and not term.operation]
+            covered = quoted, self._quoted
+            scene = Scene(claim, self._grids, beside, own, others, covered, self._asked_for, self._asked_rows)
+            figures[index], term = self._explain(scene, list(self._meant(claim, answered)))
+            self._stated.add(term)
             # Two steps from the cells is as far as a reader follows, and it keeps origins short.
             terms[index] = None if term and any(part.parts for part in term.parts) else term
-        self._earlier = [term for term in reversed(terms) if term][:3]
+        recent = [term for term in reversed(terms) if term]
+        self._earlier = recent[:3] + [term for term in recent[3:] + self._earlier if term.operation][:3]
+        quoted = [term.rows for term in recent if not term.operation]
+        self._quoted = list(dict.fromkeys(quoted + self._quoted))[:_MOST_QUOTED]
         return [figures[index] for index in range(len(claims))]
 
     @cached_property
@@ -90,58 +103,96 @@ class Judge:
                     return term
         return None
 
-    def _meant(self, claim: Claim, answered: Answered) -> Term | None:
-        """The one cell or total that the text says the figure is."""
+    def _meant(self, claim: Claim, answered: Answered) -> Iterator[Term]:
+        """The cells and totals that the figure may be given as, the likeliest first."""
         if claim.contrasted or claim.after in CUES["difference"] | CUES["ratio"] - {"each", "apiece"}:
-            return None
-        unambiguous = len({rows.grid for rows in claim.subjects}) == len(claim.subjects)
-        for rows in sorted(claim.subjects if unambiguous else (), key=lambda rows: len(rows.rows)):
-            if (column := _column(claim, rows.grid)) is not None and (claim.subjects, column) not in answered:
-                return rows.amount(column)
+            return
         totalled = not CUES["sum"].isdisjoint(claim.unit + claim.lead) and claim.numeral.form == "plain"
+        unambiguous = len({rows.grid for rows in claim.subjects}) == len(claim.subjects)
+        choices = sorted(claim.subjects if unambiguous else (), key=lambda rows: len(rows.rows))
         for grid in sorted(self._grids, key=lambda grid: not claim.columns(grid)):
-            only_row = len(grid.table.rows) == 1 and claim.columns(grid) and not claim.subjects
-            if (totalled or only_row) and (column := _column(claim, grid)) is not None:
-                return grid.everything.amount(column)
-        return None
+            if grid.everything.complete and (totalled or (len(grid.table.rows) == 1 and not claim.subjects)):
+                choices.append(grid.everything)
+        for rows in choices:
+            column = _column(claim, rows.grid)
+            given = rows in claim.subjects and (claim.subjects, column) in answered
+            if column is not None and not given and (term := rows.amount(column)):
+                averaged = term.operation and not CUES["average"].isdisjoint(claim.context)
+                yield Term(term.value / len(rows.ranked(column)), "average", rows, column) if averaged else term
 
-    def _explain(self, scene: Scene, meant: Term | None) -> tuple[Figure, Term | None]:
+    def _explain(self, scene: Scene, meant: list[Term]) -> tuple[Figure, Term | None]:
         """The class of a figure that quotes no cell, and how it is derived, if it is."""
         claim, numeral = scene.claim, scene.claim.numeral
         span = numeral.start, numeral.end
-        reads_as_cell = any(
-            _reads_as_cell(claim, rows, meant) for rows in claim.subjects or ([meant.rows] if meant else [])
-        )
+        reads_as_cell = _reads_as_cell(claim, meant)
         for origin, numbers in () if reads_as_cell else self._texts.items():
             if numeral in numbers and (origin.column is None or numeral.form == "plain"):
                 return Figure(*span, "quoted", origins=(origin,)), None
-        if numeral in self._literals and (numeral.side or not meant):
+        right = next((term for term in meant if self._is_misstated(claim, term)), None)
+        if numeral in self._literals and (numeral.side or not (right and reads_as_cell)):
             return Figure(*span, "literal"), None
         if derived := derive(scene, reads_as_cell):
-            return Figure(*span, "derived", None, derived.operation, derived.origins()), derived
-        if meant is None:
-            return Figure(*span, "unreceipted"), None
-        if meant.operation and not CUES["average"].isdisjoint(claim.context):
-            meant = meant._replace(value=meant.value / len(meant.rows.ranked(meant.column)), operation="average")
-        return Figure(*span, "contradicted", meant.written(), meant.operation, meant.origins()), None
+            return _vouched(numeral, derived), derived
+        if numeral.is_threshold and (beyond := self._beyond(claim, meant)):
+            return _vouched(numeral, beyond), None
+        if right:
+            return Figure(*span, "contradicted", right.written(), right.operation, right.origins()), None
+        return Figure(*span, "unreceipted"), None
+
+    def _beyond(self, claim: Claim, meant: list[Term]) -> Term | None:
+        """What clears a threshold: the value that the text means, or else the nearest in a column that it divides."""
+        bar = claim.numeral
+        for grid in () if meant and claim.subjects else self._grids:
+            for column in claim.columns(grid) or (grid.measures if bar.form == "plain" else ()):
+                ranked = grid.everything.ranked(column)
+                if 0 < (split := bisect_left(ranked, (bar.value,))) < len(ranked):
+                    return grid.select((ranked[split - (bar.side < 0)][1],)).amount(column)
+        return next(
+            (term for term in meant if bar.bounds(term.value) and bar.value / 2 < term.value < bar.value * 2), None
+        )
+
+    def _is_misstated(self, claim: Claim, term: Term) -> bool:
+        """Whether the figure can only be a wrong copy of `term`, and not right arithmetic that went unrecognised."""
+        grid, numeral = term.rows.grid, claim.numeral
+        words = {claim.before, *claim.unit, *claim.lead} - grid.words[term.column] - {"by"}
+        if cues_in(words) - {"sum", "share", term.operation} or is_of_a_group(claim) or numeral.bounds(term.value):
+            return False
+        if not term.operation and _is_a_cell(numeral, grid):
+            return True
+        in_part = len(claim.named) > bool(claim.subjects) or GATHERING.intersection(claim.context)
+        narrowed = term.operation and term.rows is grid.everything and in_part
+        counts_otherwise = numeral.countable and claim.after.endswith("s") and term.column not in grid.whole
+        if term in self._stated or narrowed or counts_otherwise:
+            return False
+        return self._alone or (claim.names(grid, term.column) and not term.operation) or numeral.resembles(term.value)
 
 
-def _reads_as_cell(claim: Claim, rows: Selection, meant: Term | None) -> bool:
+def _vouched(numeral: Numeral, term: Term) -> Figure:
+    kind: FigureClass = "derived" if term.operation else "quoted"
+    return Figure(numeral.start, numeral.end, kind, None, term.operation, term.origins())
+
+
+def _is_a_cell(numeral: Numeral, grid: Grid) -> bool:
+    cell = grid.everything.find(numeral, grid.numbers)
+    return cell is not None and (abs(cell.value) == numeral.value or not numeral.countable)
+
+
+def _reads_as_cell(claim: Claim, meant: list[Term]) -> bool:
     """Whether a figure about one row has its column named, or is the value of some other cell."""
-    grid = rows.grid
-    if len(rows.rows) > 1 or claim.numeral.form != "plain":
+    if claim.numeral.form != "plain" or is_of_a_group(claim):
         return False
-    if meant and claim.columns(grid) and not claim.is_qualified(grid):
+    if any(claim.names(t.rows.grid, t.column) or claim.numeral.bounds(t.value) for t in meant[:1] if not t.operation):
         return True
-    cell = grid.everything.find(claim.numeral, grid.numbers)
-    return cell is not None and (abs(cell.value) == claim.numeral.value or not claim.numeral.countable)
+    return any(_is_a_cell(claim.numeral, rows.grid) for rows in claim.subjects if len(rows.rows) == 1)
 
 
 def _find(claim: Claim, selections: Iterable[Selection]) -> Term | None:
     for rows in selections:
         grid = rows.grid
         if columns := claim.columns(grid):
-            columns += grid.columns_named(claim.tail)
+            # A word that only brushes against a column's name does not rule out the rest of the row.
+            doubtful = len(rows.rows) == 1 and claim.tail and not any(claim.names(grid, c) for c in columns)
+            columns = columns + (grid.measures if doubtful else grid.columns_named(claim.tail))
         elif (claim.subjects and len(rows.rows) == 1) or stem(claim.after) in grid.label_words:
             columns = grid.measures
         else:

@@ -1,6 +1,7 @@
 """Cut text into words, so that answers, cells and column names are all read alike."""
 
 import re
+from functools import lru_cache
 from itertools import accumulate
 
 
@@ -8,20 +9,8 @@ def lexicon(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
-MONTHS = (
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
-    "october",
-    "november",
-    "december",
-)
+_CALENDAR = "january february march april may june july august september october november december"
+MONTHS = _CALENDAR.split()
 LINKS = lexicon("a an the of for in on at to from by is are was were be been has have had s its their his her our")
 FUNCTION_WORDS = LINKS | lexicon(
     "and or but with as it this that these those all each per no not than so if we you they he she i us what which how "
@@ -62,6 +51,7 @@ def split(text: str) -> tuple[str, ...]:
     return (text.lower(),) if text.isalpha() else tuple(_WORD.findall(text.lower()))
 
 
+@lru_cache(maxsize=2048)
 def stem(word: str) -> str:
     """Enough for a singular to meet its plural."""
     return word[:-3] + "y" if word.endswith("ies") else word[:2] + word[2:].removesuffix("s")
@@ -69,6 +59,5 @@ def stem(word: str) -> str:
 
 def stems(text: str) -> frozenset[str]:
     """The words of a column's name that carry meaning, also where it is written in camel case."""
-    return frozenset(
-        stem(word) for word in split(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text)) if word not in FUNCTION_WORDS
-    )
+    words = split(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text))
+    return frozenset(stem(word) for word in words if word not in FUNCTION_WORDS)
