@@ -1,0 +1,1 @@
+"""Measures Assay against its speed goals, beside its peers: `python -m benchmarks --help`."""

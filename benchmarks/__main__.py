@@ -1,0 +1,43 @@
+"""Measures the chosen goals, and prints their table."""
+
+import signal
+import sys
+
+import click
+
+from benchmarks.failure import Failure
+from benchmarks.report import Row, heading, table
+from benchmarks.stage import Stage, staged
+
+GOALS = ("compile", "read", "rest", "mcp", "turn", "sequence", "memory")
+
+
+@click.command()
+@click.argument("goals", nargs=-1, type=click.Choice(GOALS))
+@click.option("--store", type=click.Choice(["sqlite", "postgresql"]), default="sqlite", help="Assay's own store.")
+def main(goals: tuple[str, ...], store: str) -> None:
+    """Measure the named speed goals, or all of them. A missed goal is a result, so the exit status is still 0."""
+    if sys.platform != "linux":
+        raise click.ClickException("The benchmarks read another process's CPU time and memory, which needs Linux.")
+    # PostgreSQL detaches, so it stops only if this process unwinds.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with staged(store) as stage:
+            rows = measure(stage, set(goals or GOALS))
+            click.echo(f"{heading(stage)}\n\n{table(rows)}")
+    except Failure as failure:
+        raise click.ClickException("\n".join([str(failure), *getattr(failure, "__notes__", [])])) from None
+
+
+def measure(stage: Stage, goals: set[str]) -> list[Row]:
+    from benchmarks.goals import compiling, reading, sequencing, serving
+
+    in_process = {"compile": compiling, "read": reading, "sequence": sequencing}
+    rows = {name: module.measure(stage) for name, module in in_process.items() if name in goals}
+    if served := goals - in_process.keys():
+        rows |= serving.measure(stage, served)
+    return [row for name in GOALS if name in goals for row in rows[name]]
+
+
+if __name__ == "__main__":
+    main(prog_name="python -m benchmarks")

@@ -1,0 +1,62 @@
+"""Reads and turns through the web process, beside the bare view; and that process's memory afterwards."""
+
+from collections.abc import Callable
+from functools import partial
+
+from apps.demo.walkthrough import PRODUCT
+from apps.evidence.ledger import sequence
+from apps.evidence.models import Pending
+from benchmarks import clients
+from benchmarks.report import Row, under, within
+from benchmarks.rounds import medians
+from benchmarks.servers import Server, serving
+from benchmarks.stage import Stage, new_store
+from benchmarks.turn import take_turn
+from benchmarks.workload import READ
+from tests.support.services import until
+
+READS = 120
+TURNS = 30
+BARE = "bare DRF view"
+GOALS = {
+    "rest": ("Governed read over REST", 1.5),
+    "mcp": ("Governed read over MCP", 1.5),
+    "turn": ("Whole turn over REST", 6),
+}
+
+
+def measure(stage: Stage, goals: set[str]) -> dict[str, list[Row]]:
+    # Or the web process would be charged for what other goals left pending.
+    sequence()
+    path, bare_store = f"products/{PRODUCT}/query", new_store(stage.folder / "bare", stage.store, stage.postgres)
+    with (
+        serving(["config.processes", "web"], stage.folder, {}) as assay,
+        serving(["benchmarks.bare", PRODUCT], stage.folder, bare_store) as bare,
+        clients.rest(assay.url, stage.key) as post,
+        clients.rest(bare.url, stage.key) as post_bare,
+        clients.mcp(assay.url, stage.key) as call_tool,
+    ):
+        loads = {
+            "rest": partial(_run, assay, READS, lambda: post(path, READ)),
+            "mcp": partial(_run, assay, READS, lambda: call_tool("query_product", {"product": PRODUCT, **READ})),
+            "turn": partial(_run, assay, TURNS, lambda: take_turn(post)),
+        }
+        # Memory is read after every kind of load, whichever rows were asked for.
+        chosen = {name: load for name, load in loads.items() if goals & {name, "memory"}}
+        seconds = medians({BARE: partial(_run, bare, READS, lambda: post_bare(path, READ)), **chosen})
+        memory = under("Web process, resident", assay.resident_bytes(), BARE, bare.resident_bytes(), megabytes=200)
+    rows = {
+        name: [within(work, seconds[name], BARE, seconds[BARE], times=times)]
+        for name, (work, times) in GOALS.items()
+        if name in chosen
+    }
+    return rows | {"memory": [memory]}
+
+
+def _run(server: Server, count: int, request: Callable[[], object]) -> float:
+    start = server.cpu_seconds()
+    for _ in range(count):
+        request()
+    # The sequencer works behind the replies, and its work on these records belongs to this round.
+    until(lambda: not Pending.objects.exists())
+    return (server.cpu_seconds() - start) / count

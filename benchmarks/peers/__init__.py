@@ -1,0 +1,1 @@
+"""Each folder here is one peer: its model of the sample company, and a script that runs in its own environment."""

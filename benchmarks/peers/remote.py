@@ -1,0 +1,39 @@
+"""The benchmark's end of the pipe to a peer."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from multiprocessing import Pipe
+from multiprocessing.connection import Connection
+
+from benchmarks.children import child
+from benchmarks.failure import Failure, require
+from benchmarks.peers.environments import python_with
+from benchmarks.stage import Stage
+from benchmarks.stopwatch import Request, Timed
+
+PATIENCE_SECONDS = 120
+
+
+@dataclass(frozen=True, slots=True)
+class Peer:
+    name: str
+    pipe: Connection
+
+    def time(self, requests: Sequence[Request]) -> Timed:
+        try:
+            self.pipe.send(requests)
+            require(self.pipe.poll(PATIENCE_SECONDS), f"{self.name} gave no answer in {PATIENCE_SECONDS} seconds.")
+            return self.pipe.recv()
+        except (EOFError, ConnectionError):
+            raise Failure(f"{self.name} stopped without answering.") from None
+
+
+@contextmanager
+def running(name: str, stage: Stage) -> Iterator[Peer]:
+    ours, theirs = Pipe()
+    # Peers keep state under the home folder.
+    variables = {"HOME": str(stage.folder), "WAREHOUSE_URL": stage.warehouse}
+    with ours, child(python_with(name), [f"benchmarks.peers.{name.lower()}"], theirs.fileno(), stage.folder, variables):
+        theirs.close()
+        yield Peer(name, ours)

@@ -1,0 +1,20 @@
+"""The one stopwatch for work in process, Assay's and each peer's. It may import no third-party package."""
+
+import time
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+# As Assay's query_product takes it.
+Request = dict[str, Any]
+
+
+class Timed(NamedTuple):
+    # CPU time for each request.
+    seconds: float
+    results: list[Any]
+
+
+def timed(work: Callable[[Any], Any], requests: Sequence[Any]) -> Timed:
+    start = time.process_time()
+    results = [work(request) for request in requests]
+    return Timed((time.process_time() - start) / len(requests), results)
