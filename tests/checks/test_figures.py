@@ -201,7 +201,7 @@ def test_a_single_value_is_the_total_beside_a_truncated_table():
     [
         "Our overseas markets total $611.11.",
         "France would need $17.77 to catch up.",
-        "Canada and the rest combined: 77",
+        "Canada and the rest combined: $377.70",
     ],
 )
 def test_a_figure_that_may_be_about_something_else_is_not_contradicted(answer):
@@ -292,3 +292,38 @@ def test_a_figure_far_from_its_subject_may_be_another_rows():
 )
 def test_a_truncated_table_has_a_top_but_no_rest_or_end(answer, expected):
     assert verdicts(answer, replace(COUNTRIES, truncated=True)) == [expected]
+
+
+@pytest.mark.parametrize(
+    ("answer", "expected"),
+    [
+        ("Canada took $303.96, well under the usual $523.06.", ["quoted", "quoted"]),
+        ("Non-US sales came from 105 invoices.", ["sum"]),
+        ("Canada is a good part of the 196 invoices.", ["sum"]),
+        ("The USA makes up 47%.", ["share"]),
+        ("Per invoice it is $5.75, $5.43 and $6.45.", ["ratio", "ratio", "ratio"]),
+    ],
+)
+def test_a_figure_need_not_be_the_last_named_rows_cell(answer, expected):
+    assert verdicts(answer) == expected
+
+
+def test_both_ends_of_a_span_of_periods_own_a_figure():
+    assert verdicts("The USA took 112.86 in Q1–Q2.", QUARTERS) == ["quoted"]
+
+
+def test_a_rate_gives_what_is_left_of_the_whole():
+    assert verdicts("At Oslo 6.2% are faulty, so 93.8% pass.", RATES) == ["quoted", "share"]
+
+
+def test_a_unit_written_against_the_digits_is_converted():
+    table = Table("t", [Column("job"), Column("bytes")], [["Backup", 89_985_654_585], ["Index", 60000]])
+    assert verdicts("Backup wrote 90GB.", table) == ["conversion"]
+
+
+@pytest.mark.parametrize(
+    "answer", ["Oslo has 540.10 of a total of 743.30.", "Oslo 540.10, Lima 194.20. The total is 743.30."]
+)
+def test_a_total_is_contradicted_whatever_its_column_is_called(answer):
+    table = Table("t", [Column("site"), Column("weight")], [["Oslo", "540.10"], ["Lima", "194.20"]])
+    assert verdicts(answer, table)[-1] == "734.30"

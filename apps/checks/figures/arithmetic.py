@@ -7,7 +7,7 @@ from math import fsum
 from apps.checks.figures.claims import Claim
 from apps.checks.figures.figure import Operation
 from apps.checks.figures.grid import Term
-from apps.checks.figures.operands import OWN, REMAINDER, Operands
+from apps.checks.figures.operands import FEW_ROWS, OWN, REMAINDER, Operands
 from apps.checks.figures.words import stem
 
 Candidate = tuple[float, Operation, tuple[Term, ...]]
@@ -22,7 +22,7 @@ _MOST_OPERANDS = 32
 
 
 def candidates(operands: Operands) -> Iterator[Candidate]:
-    found = chain(_aggregates(operands), _counts(operands), _pairs(operands))
+    found = chain(_aggregates(operands), _counts(operands), _echoes(operands), _pairs(operands))
     unit = stem(operands.claim.after)
     return _converted(operands, found, unit) if any(unit in sizes for sizes in _UNITS) else found
 
@@ -73,6 +73,19 @@ def _counts(operands: Operands) -> Iterator[Candidate]:
             yield len(rows.rows), "count", (Term(len(rows.rows), "count", rows, 0),)
             for column in (column for word in claim.unit for column in rows.grid.columns_by_word.get(word, ())):
                 yield (count := rows.distinct(column)), "count", (Term(count, "count", rows, column),)
+
+
+def _echoes(operands: Operands) -> Iterator[Candidate]:
+    """What the last figure leaves of 100%, and its arithmetic done again on other rows: "5.6, 5.4 and 5.2"."""
+    claim = operands.claim
+    for term in operands.scene.others[:1]:
+        grid = term.rows.grid
+        if claim.numeral.form == "percent" and not term.operation and term.column in grid.proportions:
+            yield 100 - term.value * (100 if term.value < 1 else 1), "share", (term,)
+        if len(term.parts) == 2 and term.parts[0].rows is term.parts[1].rows and not operands.pinned:
+            for row in grid.everything.rows[:FEW_ROWS]:
+                a, b = (grid.select((row,)).amount(part.column) for part in term.parts)
+                yield from (found for found in (_combine(claim, a, b) if a and b else ()) if found[1] == term.operation)
 
 
 def _pairs(operands: Operands) -> Iterator[Candidate]:

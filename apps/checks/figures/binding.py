@@ -14,16 +14,15 @@ from apps.checks.figures.words import Text, lexicon
 
 # How many names bear on one figure. The bound keeps a sentence that never ends linear.
 _REACH = 8
-# How many words may part a figure from the name or figure before it, and the subject still be beyond doubt.
-_NEAR = 12
+# How many words may follow a name, or another figure, before the subject is in doubt.
+_NEAR_NAME, _NEAR_FIGURE = 12, 2
 
 _PRONOUNS = lexicon("it its he his she her they their that this")
 _OWNING = lexicon("in for on from at by during is are was were")
 _COMPARING = lexicon("than times behind of over above below unlike versus vs")
-_EXCLUDING = lexicon("after outside excluding except besides without")
+_EXCLUDING = lexicon("after outside excluding except besides without non")
 _CONTRASTING = lexicon("than against versus vs compared compares not beat between range ranges ranging")
-_MOVING_ON = lexicon("next other others rest another remaining previous but while whereas")
-_OPENING = lexicon("and but while whereas the")
+_CONTRASTING |= lexicon("next other others rest another remaining previous but while whereas")
 _PARTING = lexicon("and or but while with to than versus vs against of off as")
 
 
@@ -113,8 +112,7 @@ class _Reader:
                     focus.hear(mention, joins=link in _COMPARING)
                 since, drifted = mention.last + 1, False
             if (numeral := self.numeral_at.get(place)) and not self._numbers_a_line(numeral):
-                approach = range(max(since, place - 8), place - numeral.hedge_words)
-                drifted = drifted or (bool(focus.answered) and self._moves_on(approach))
+                approach = range(since, place - numeral.hedge_words)
                 # What a table's heading names holds for its own column only.
                 local = _Focus(dict(focus.current), focus.recent) if self.sentence.headings else focus
                 for owner in (owners := list(islice(self._owners(numeral), _REACH))):
@@ -122,7 +120,8 @@ class _Reader:
                 claim = read_claim(self.text, self.sentence, numeral, self.numeral_at, self.mention_at)
                 claim.subjects, claim.named, claim.nearby = local.subjects(), named, local.recent
                 focus.recent = local.recent
-                claim.contrasted = not owners and (drifted or self._contrasts(approach) or place - since > _NEAR)
+                drifted = drifted or (not self.sentence.headings and self._strays(claim, approach))
+                claim.contrasted = not owners and (drifted or self._contrasts(approach[-8:]))
                 claims.append(claim)
                 since = numeral.last + 1
         self._read_together(claims)
@@ -161,7 +160,7 @@ class _Reader:
         if (mention := self.mention_at.get(index)) and "(" in gaps[index] and ")" in gaps[mention.last + 1]:
             yield mention
         while index < min(last + 5, self.sentence.words.stop):
-            if self.text.pauses_before(index) or words[index] in _PARTING:
+            if (self.text.pauses_before(index) and gaps[index] != "–") or words[index] in _PARTING:
                 return
             if mention := self.mention_at.get(index):
                 if words[mention.last + 1] == "s" or not (self._link(index) in _OWNING or index == last + 1):
@@ -176,12 +175,10 @@ class _Reader:
         words = self.text.words[approach.start : approach.stop]
         return not _CONTRASTING.isdisjoint(words) or words[-2:] in (["up", "from"], ["down", "from"])
 
-    def _moves_on(self, approach: range) -> bool:
-        """A new clause or an unknown name may bring in a row that the table calls something else."""
-        words, gaps = self.text.words, self.text.gaps
-        return not self.sentence.headings and any(
-            words[i] in _MOVING_ON
-            or ";" in gaps[i]
-            or (words[i - 1] in _OPENING and (self.text.written[i][0].isupper() or "," in gaps[i - 1]))
-            for i in approach
-        )
+    def _strays(self, claim: Claim, between: range) -> bool:
+        """Whether the words since the last name or figure could bring in a row that the table calls something else."""
+        if between.start == self.sentence.words.start or between.start - 1 not in self.numeral_at:
+            return len(between) > _NEAR_NAME
+        unnamed = not any(claim.columns(rows.grid) for rows in claim.subjects)
+        renamed = any(";" in self.text.gaps[i] or self.text.written[i][0].isupper() for i in between)
+        return len(between) > _NEAR_FIGURE and (unnamed or renamed)

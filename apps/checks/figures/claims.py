@@ -67,7 +67,8 @@ def read_claim(
         stop = following
         while stop < min(following + 6, span.stop) and stop not in numerals and not text.pauses_before(stop):
             stop += 1
-        tail = ["per"] * text.gaps[following].endswith("/") + words[following:stop]
+        tail = [numeral.symbol] * bool(numeral.symbol) + ["per"] * text.gaps[following].endswith("/")
+        tail += words[following:stop]
         unit = tail[: next((i for i, word in enumerate(tail[:3]) if word in _ENDS_UNIT), 3)]
         lead = _lead(text, range(max(span.start, opening - 5), opening), numerals, names)
         context = words[max(span.start, opening - 10) : opening] + words[numeral.first : min(span.stop, following + 7)]

@@ -21,7 +21,7 @@ CUES: dict[Operation, frozenset[str]] = {
     "share": lexicon("share make makes made making"),
     "difference": lexicon(
         "more less fewer by gap ahead behind lead margin difference change up down increase decrease higher lower "
-        "longer shorter above below spread range apart within than percentage pp"
+        "longer shorter above below spread range apart within than percentage pp short"
     ),
     "ratio": lexicon("per each times ratio average apiece"),
 }

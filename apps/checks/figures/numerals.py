@@ -17,7 +17,8 @@ SPELLED = dict(zip(f"{_UNITS} {_TENS}".split(), [*range(20), *range(20, 100, 10)
 SCALES = {"thousand": 1e3, "million": 1e6, "billion": 1e9, "trillion": 1e12}
 _SCALE_WORDS = SCALES | {"hundred": 1e2, "dozen": 12.0, "cents": 0.01, "k": 1e3, "mn": 1e6, "mio": 1e6, "bn": 1e9}
 _SCALE_SUFFIXES = _SCALE_WORDS | {"m": 1e6, "b": 1e9, "t": 1e12, "tn": 1e12}
-_SUFFIXES = lexicon("x ms sec min h hr hrs kg km cm mm kb mb gb tb pp") | {"", *_SCALE_SUFFIXES}
+_SYMBOLS = lexicon("ms sec min h hr hrs kg km cm mm kb mb gb tb pp")
+_SUFFIXES = {"", "x", *_SYMBOLS, *_SCALE_SUFFIXES}
 _MONTHS = {*MONTHS, *(month[:3] for month in MONTHS), "sept"}
 _LABELS = lexicon("id ids number rank version page step note section chapter top bottom first last")
 _JOINS = lexicon("and or")
@@ -55,6 +56,8 @@ class Numeral:
     signed: bool = False
     spelled: bool = False
     money: bool = False
+    # A unit written against the digits, as in "90GB".
+    symbol: str = ""
     # Digits and nothing else, as a year or an identifier would be written.
     bare: bool = False
     # 1 after "more than", -1 after "less than".
@@ -139,7 +142,7 @@ def _in_digits(text: Text, i: int, european: bool) -> Numeral | None:
         return None
     numeral = Numeral(i, last, start, text.end(last), reading[0], 10.0 ** -reading[1], _SCALE_SUFFIXES.get(suffix, 1.0))
     numeral.form = "multiple" if suffix == "x" else "plain"
-    numeral.bare = text.words[i].isdecimal()
+    numeral.bare, numeral.symbol = text.words[i].isdecimal(), suffix if suffix in _SYMBOLS else ""
     # A dash that touches the word before it joins a range or a name, and is no sign.
     prefix = gap != " " and not (i and gap == "-") and _PREFIX.search(f"{'w' if i else ' '}{gap}")
     if prefix and (marks := prefix[0].lstrip()):

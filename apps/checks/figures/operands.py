@@ -15,7 +15,9 @@ from apps.checks.figures.words import lexicon, stem
 # vouch for the same share claimed for another.
 FOREIGN, COMMON, OWN = range(3)
 
-REMAINDER = lexicon("rest other others remaining remainder else excluding without outside except besides")
+REMAINDER = lexicon(
+    "rest other others remaining remainder else leave leaves excluding without outside except besides non"
+)
 _RUNNING = lexicon("cumulative cumulatively cum running ytd")
 _JOINING = lexicon("combined together altogether collectively")
 GATHERING = _JOINING | REMAINDER | lexicon("these those they them")
@@ -25,7 +27,7 @@ _FROM_THE_END = lexicon("bottom last final other remaining")
 _SIZING = _FROM_THE_TOP | _FROM_THE_END | {"the", "next"}
 _SIZES = SPELLED | {str(size): size for size in range(51)}
 _MOST_COLUMNS = 8
-_FEW_ROWS = 12
+FEW_ROWS = 12
 # Groups that take a pass over the table to find are sought only in a short one, which keeps tracing linear.
 _MOST_SIFTED = 100
 
@@ -40,8 +42,8 @@ class Scene:
     # What the figures beside it were traced to: those about the same rows, and all of them.
     own: Sequence[Term]
     others: Sequence[Term]
-    # The rows that its sentence has quoted up to here, and those that earlier sentences have.
-    covered: Sequence[Sequence[Selection]]
+    # The rows that the answer has quoted so far.
+    quoted: Sequence[Selection]
     asked_for: set[Operation]
     asked_rows: Callable[[], Sequence[Selection]]
 
@@ -49,6 +51,7 @@ class Scene:
 class Operands:
     def __init__(self, scene: Scene, any_column: bool) -> None:
         self.scene, self.claim = scene, scene.claim
+        self.pinned = bool(self.claim.subjects) and not self.claim.contrasted
         self.columns = {grid: self._columns(grid, any_column) for grid in scene.grids}
 
     def _columns(self, grid: Grid, any_column: bool) -> list[int]:
@@ -87,8 +90,8 @@ class Operands:
                 leading = word in _FROM_THE_TOP and {"all", "overall", "grand"}.isdisjoint(claim.context)
                 yield grid.select(range(start, start + count), listed=start + count < size or leading)
             yield _listed(grid, nearby[:count])
-        for rows in self.scene.covered if GATHERING.intersection(claim.context) else ():
-            yield _listed(grid, _singles(grid, rows))
+        if GATHERING.intersection(claim.context):
+            yield _listed(grid, _singles(grid, self.scene.quoted))
 
     def _meeting(self, grid: Grid) -> Iterator[Selection]:
         """The rows that clear a bar beside the figure or, if it may be a count, that tie on a value beside it."""
@@ -122,9 +125,9 @@ class Operands:
     def __iter__(self) -> Iterator[tuple[Term, int]]:
         """Each operand with its standing."""
         claim, scene = self.claim, self.scene
-        other = FOREIGN if claim.subjects and not claim.contrasted else OWN
+        other = FOREIGN if self.pinned else OWN
         members = (
-            rows.grid.select((row,)) for rows in claim.subjects if len(rows.rows) <= _FEW_ROWS // 2 for row in rows.rows
+            rows.grid.select((row,)) for rows in claim.subjects if len(rows.rows) <= FEW_ROWS // 2 for row in rows.rows
         )
         crossed = (a & b for a, b in combinations(claim.named, 2) if a.grid is b.grid)
         for terms, standing in (
@@ -154,7 +157,7 @@ class Operands:
                 ranked = grid.everything.ranked(column)
                 yield from (grid.select((row,)) for _, row in ranked[-1:] + ranked[:1])
         for grid in self.columns:
-            if len(grid.table.rows) <= _FEW_ROWS:
+            if len(grid.table.rows) <= FEW_ROWS:
                 yield from (grid.select((row,)) for row in grid.everything.rows)
 
 

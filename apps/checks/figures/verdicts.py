@@ -18,7 +18,7 @@ from apps.checks.figures.words import Text, stem
 _AROUND = (-1, 1, -2, 2, -3, 3)
 _FORMS = ("plain", "percent", "multiple")
 _MOST_LABELS = 30
-_MOST_QUOTED = 20
+_MOST_EARLIER, _MOST_QUOTED = 6, 20
 
 # How many of its subjects' cells a sentence has quoted in each column. A further figure there is about something else.
 Answered = Counter[tuple[tuple[Selection, ...], int]]
@@ -55,6 +55,7 @@ class Judge:
         answered = Counter((claim.subjects, term.column) for claim, term in zip(claims, bound, strict=True) if term)
         terms = [term or self._elsewhere(claim, answered) for claim, term in zip(claims, bound, strict=True)]
         self._stated.update(terms)
+        self._quoted = list(dict.fromkeys([term.rows for term in terms if term] + self._quoted))[:_MOST_QUOTED]
         figures = {}
         # Likewise a share may be of a derived amount, and a difference be between shares.
         turns = [(c.after in CUES["difference"] or c.in_points, _FORMS.index(c.numeral.form)) for c in claims]
@@ -67,17 +68,12 @@ class Judge:
             beside = [claims[i].numeral for i in around]
             own = [term for i in around if (term := terms[i]) and claims[i].subjects == claim.subjects]
             others = [term for i in around if (term := terms[i])] + self._earlier
-            quoted = [term.rows for term in terms[max(0, index - _MOST_QUOTED) : index] if term and not term.operation]
-            covered = quoted, self._quoted
-            scene = Scene(claim, self._grids, beside, own, others, covered, self._asked_for, self._asked_rows)
+            scene = Scene(claim, self._grids, beside, own, others, self._quoted, self._asked_for, self._asked_rows)
             figures[index], term = self._explain(scene, list(self._meant(claim, answered)))
             self._stated.add(term)
             # Two steps from the cells is as far as a reader follows, and it keeps origins short.
             terms[index] = None if term and any(part.parts for part in term.parts) else term
-        recent = [term for term in reversed(terms) if term]
-        self._earlier = recent[:3] + [term for term in recent[3:] + self._earlier if term.operation][:3]
-        quoted = [term.rows for term in recent if not term.operation]
-        self._quoted = list(dict.fromkeys(quoted + self._quoted))[:_MOST_QUOTED]
+        self._earlier = [*filter(None, reversed(terms)), *self._earlier][:_MOST_EARLIER]
         return [figures[index] for index in range(len(claims))]
 
     @cached_property
@@ -105,13 +101,15 @@ class Judge:
 
     def _meant(self, claim: Claim, answered: Answered) -> Iterator[Term]:
         """The cells and totals that the figure may be given as, the likeliest first."""
-        if claim.contrasted or claim.after in CUES["difference"] | CUES["ratio"] - {"each", "apiece"}:
+        if claim.after in CUES["difference"] | CUES["ratio"] - {"each", "apiece"}:
             return
         totalled = not CUES["sum"].isdisjoint(claim.unit + claim.lead) and claim.numeral.form == "plain"
-        unambiguous = len({rows.grid for rows in claim.subjects}) == len(claim.subjects)
+        unambiguous = not claim.contrasted and len({rows.grid for rows in claim.subjects}) == len(claim.subjects)
         choices = sorted(claim.subjects if unambiguous else (), key=lambda rows: len(rows.rows))
         for grid in sorted(self._grids, key=lambda grid: not claim.columns(grid)):
-            if grid.everything.complete and (totalled or (len(grid.table.rows) == 1 and not claim.subjects)):
+            if grid.everything.complete and (
+                totalled or (len(grid.table.rows) == 1 and unambiguous and not claim.subjects)
+            ):
                 choices.append(grid.everything)
         for rows in choices:
             column = _column(claim, rows.grid)
@@ -180,6 +178,9 @@ def _is_a_cell(numeral: Numeral, grid: Grid) -> bool:
 def _reads_as_cell(claim: Claim, meant: list[Term]) -> bool:
     """Whether a figure about one row has its column named, or is the value of some other cell."""
     if claim.numeral.form != "plain" or is_of_a_group(claim):
+        return False
+    # "70% of the 1.2M raised" names the column, and means all of it.
+    if any((whole := t.rows.grid.everything.amount(t.column)) and claim.numeral.fits(whole.value) for t in meant):
         return False
     if any(claim.names(t.rows.grid, t.column) or claim.numeral.bounds(t.value) for t in meant[:1] if not t.operation):
         return True
