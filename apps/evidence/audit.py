@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 import orjson
+from django.db.models import Exists, OuterRef
 
 from apps.core.principal import Principal
 from apps.core.refusal import Refusal
@@ -35,7 +36,7 @@ def check_ledger(principal: Principal) -> Audit:
     while frontier.size < size:
         _check_page(frontier, min(frontier.size + PAGE, size))
     # Each of these is one statement, so a sequencer at work meanwhile cannot raise a false alarm.
-    if Leaf.objects.exclude(index__lt=Checkpoint.objects.order_by("-size").values("size")[:1]).exists():
+    if Leaf.objects.filter(~Exists(Checkpoint.objects.filter(size__gt=OuterRef("index"))), index__gte=size).exists():
         raise broken("it has entries that no checkpoint covers")
     if stray := Record.objects.filter(leaf=None).exclude(id__in=Pending.objects.values("record_id")).first():
         raise broken(f"record {stray.id} has no entry")

@@ -1,11 +1,12 @@
 """The ledger: gives each record its index, signs checkpoints, and proves inclusion."""
 
+import logging
 import threading
 from collections.abc import Iterable
 
 from django.db import close_old_connections
 
-from apps.core.faults import log_fault
+from apps.core.faults import as_refusal
 from apps.core.refusal import Refusal
 from apps.core.store import exclusive
 from apps.evidence.merkle import Frontier, Subtree, cover, fold, inclusion_path
@@ -15,6 +16,8 @@ from apps.evidence.verifier import Invalid, leaf_hash
 
 BATCH = 500
 INTERVAL_SECONDS = 0.5
+
+logger = logging.getLogger(__name__)
 
 
 def broken(what: str) -> Refusal:
@@ -37,7 +40,7 @@ def run_sequencer(stop: threading.Event) -> None:
             failing = False
         except Exception as error:
             if not failing:
-                log_fault(error)
+                logger.error("Records are waiting to be sequenced. %s", as_refusal(error).message)
             failing = True
         finally:
             close_old_connections()

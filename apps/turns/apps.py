@@ -8,7 +8,7 @@ class TurnsConfig(AppConfig):
 
     def ready(self) -> None:
         from apps.evidence.audit import AUDITORS
-        from apps.turns.journal import audit_seals
+        from apps.turns.audit import audit_seals
 
         AUDITORS["turn"] = audit_seals
         for module in ("reading", "answering"):

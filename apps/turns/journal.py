@@ -12,7 +12,7 @@ from apps.core.refusal import Refusal, shown
 from apps.core.store import fetch, insert, new_id
 from apps.evidence.services import Salted, keep_blobs, record, timestamp
 from apps.evidence.signer import encode
-from apps.evidence.verifier import Invalid, Json, check_chain, digest
+from apps.evidence.verifier import Json, digest
 from apps.turns.models import Outcome, Step, Turn, Verdict
 
 
@@ -93,17 +93,6 @@ def bill_of_materials(steps: Sequence[Json]) -> list[Part]:
     """Each part once. One that changed during the turn appears in both versions."""
     parts = (part for step in steps for part in step["parts"])
     return list({(part["kind"], part["name"], part["digest"], part["signature"]): part for part in parts}.values())
-
-
-def audit_seals(seals: list[Json]) -> None:
-    steps: dict[str, list[Json]] = {seal["id"]: [] for seal in seals}
-    for turn, body in Step.objects.filter(turn__in=steps).order_by("turn", "number").values_list("turn", "body"):
-        steps[turn].append(orjson.loads(body))
-    for seal in seals:
-        try:
-            check_chain(steps[seal["id"]], seal)
-        except Invalid as failure:
-            raise Invalid(f"in turn {seal['id']}, {failure}") from None
 
 
 def sealed(turn: str) -> Refusal:
