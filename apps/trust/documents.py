@@ -1,5 +1,6 @@
 """Reads definitions from YAML or JSON, and remembers where each value stood."""
 
+import json
 import pathlib
 import re
 from collections.abc import Iterator
@@ -16,6 +17,8 @@ MAX_DEPTH = 32
 MAX_VALUES = 1_000_000
 
 _TAG = "tag:yaml.org,2002:"
+# JSON escapes an emoji as two halves: the one thing in JSON that a YAML parser does not read.
+_SURROGATE_PAIR = re.compile(rb"(?<!\\)((?:\\\\)*+)(\\u(?i:d[89ab][0-9a-f]{2})\\u(?i:d[c-f][0-9a-f]{2}))")
 
 
 class _Loader(yaml.CSafeLoader):
@@ -71,14 +74,12 @@ def read_file(file: pathlib.Path) -> list[Document]:
 def read_documents(file: str, content: bytes) -> list[Document]:
     if len(content) > MAX_BYTES:
         raise Refusal("too_large", f"{file} is over {MAX_BYTES // 10**6} MB. Split it into smaller files.", status=413)
+    content = _SURROGATE_PAIR.sub(_as_one_escape, content)
     try:
         _check_shape(content)
         documents = list(_load(file, content))
     except yaml.MarkedYAMLError as error:
-        line = f":{error.problem_mark.line + 1}" if error.problem_mark else ""
-        context = f" ({error.context} on line {error.context_mark.line + 1})" if error.context_mark else ""
-        message = f"{file}{line}: {error.problem}{context}. Correct the YAML or JSON there; indent with spaces."
-        raise Refusal("invalid_yaml", message) from None
+        raise Refusal("invalid_yaml", f"{file}:{_explained(error, content)}") from None
     except yaml.reader.ReaderError as error:
         number = content.count(b"\n", 0, error.position) + 1
         raise Refusal(
@@ -89,11 +90,27 @@ def read_documents(file: str, content: bytes) -> list[Document]:
     return documents
 
 
+def _as_one_escape(pair: re.Match[bytes]) -> bytes:
+    return pair[1] + rb"\U%08x" % ord(json.loads(b'"%b"' % pair[2]))
+
+
+def _explained(error: yaml.MarkedYAMLError, content: bytes) -> str:
+    line = error.problem_mark.line if error.problem_mark else 0
+    context = f" ({error.context} on line {error.context_mark.line + 1})" if error.context_mark else ""
+    # Quoted with its escapes, which gives away a tab or a no-break space.
+    near = b"\n".join(content.splitlines()[max(line - 1, 0) : line + 1]).decode(errors="replace")
+    return f"{line + 1}: {error.problem}{context}, in {shown(near)}. Correct the YAML or JSON there."
+
+
 def _load(file: str, content: bytes) -> Iterator[Document]:
     loader = _Loader(content)
     while loader.check_node() and (root := loader.get_node()):
         for node in root.value if isinstance(root, yaml.SequenceNode) else [root]:
-            if (data := loader.construct_document(node)) is not None:
+            try:
+                data = loader.construct_document(node)
+            except ValueError:
+                raise _problem(node, "a value here looks like a number but is not one, so it needs quotes") from None
+            if data is not None:
                 yield Document(data, file, node)
 
 
@@ -135,6 +152,6 @@ def _note_child(parent: _Open, event: yaml.NodeEvent) -> None:
     parent.children += 1
 
 
-def _problem(event: yaml.Event, problem: str) -> yaml.MarkedYAMLError:
-    mark: Any = event.start_mark
+def _problem(place: yaml.Event | yaml.Node, problem: str) -> yaml.MarkedYAMLError:
+    mark: Any = place.start_mark
     return yaml.MarkedYAMLError(problem=problem, problem_mark=mark)

@@ -91,7 +91,10 @@ def _parsed(documents: Sequence[Document]) -> list[tuple[Document, Definition]]:
                 raise Refusal("invalid_input", f"A definition needs the key `kind`: one of {', '.join(sorted(KINDS))}.")
             with at("kind"):
                 kind = kind_named(document.data["kind"])
-            definition = parse(kind.definition, document.data)
+            # A key with nothing after it, such as `products:`, is as good as left out.
+            definition = parse(
+                kind.definition, {key: value for key, value in document.data.items() if value is not None}
+            )
             first, _ = parsed.setdefault((definition.kind, definition.name), (document, definition))
             if first is not document:
                 place = f"{first.file}:{first.line()}"
