@@ -1,7 +1,5 @@
 """The Celery app. Tasks are idempotent nudges: the store records what is owed, so a lost message loses nothing."""
 
-import os
-
 from celery import Celery
 from django.conf import settings
 
@@ -25,8 +23,8 @@ app.conf.update(
     },
 )
 
-if redis_url := os.environ.get("ASSAY_REDIS_URL"):
-    app.conf.update(broker_url=redis_url)
+if settings.ASSAY_REDIS_URL:
+    app.conf.update(broker_url=settings.ASSAY_REDIS_URL)
 else:
     _queue = settings.ASSAY_HOME / "queue"
     _queue.mkdir(exist_ok=True)

@@ -77,6 +77,13 @@ def database(folder: Path) -> dict[str, Any]:
     }
 
 
+def redis_url() -> str | None:
+    url = os.environ.get("ASSAY_REDIS_URL") or None
+    if url and not url.startswith(("redis://", "rediss://")):
+        raise misconfigured("ASSAY_REDIS_URL must look like redis://HOST:6379/0.")
+    return url
+
+
 def public_url(folder: Path) -> str:
     """Where people reach Assay. Unless it is set, that is wherever `assay serve` last listened."""
     served = folder / "address"

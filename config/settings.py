@@ -14,6 +14,7 @@ BASE_DIR = Path(__file__).resolve().parent.parent
 
 ASSAY_HOME = environment.home()
 ASSAY_URL = environment.public_url(ASSAY_HOME)
+ASSAY_REDIS_URL = environment.redis_url()
 ASSAY_WAREHOUSE_TIMEOUT = environment.seconds("ASSAY_WAREHOUSE_TIMEOUT", 30)
 ASSAY_TURN_TIMEOUT = environment.seconds("ASSAY_TURN_TIMEOUT", 1800)
 

@@ -83,4 +83,4 @@ def _refusal(error: ErrorDetails, path: Path) -> Refusal:
 
 def _spelled(path: Path) -> str:
     parts = (f"[{part}]" if isinstance(part, int) else f".{part[:80]}" for part in path if part != "[key]")
-    return "".join(parts).removeprefix(".").replace("\x00", "")
+    return "".join(parts).removeprefix(".")

@@ -69,7 +69,7 @@ def routes(for_people: Iterable[Endpoint]) -> list[URLPattern]:
 
 def _tool_endpoints(tool: Tool) -> Iterable[Endpoint]:
     def handle(request: Request, arguments: dict[str, Any]) -> Reply:
-        end_user = arguments.pop("end_user", None) or end_user_in(request.headers)
+        end_user = arguments.pop("end_user") if "end_user" in arguments else end_user_in(request.headers)
         return call_tool(cast(Authority, request.auth), tool.name, arguments, door="rest", end_user=end_user)
 
     with_end_user = create_model(tool.input.__name__, __base__=tool.input, end_user=(EndUser | None, None))

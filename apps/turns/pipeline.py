@@ -16,8 +16,6 @@ from apps.turns.journal import Entry
 from apps.turns.receipts import end_user_of, receipt_id
 from apps.turns.table import TOOLS, Call, Done, EndUser, Tool, catalogue
 
-MAX_STEPS = 500
-
 
 def offered_tools(authority: Authority) -> list[Tool]:
     return [tool for tool in TOOLS.values() if tool.name not in authority.profile.denied_tools]
@@ -44,20 +42,21 @@ class _Attempt:
     # What the host sent.
     sent: list[Salted]
     turn: str | None = None
+    steps: int = 0
 
     def run(self, name: str, arguments: dict[str, Any], given_user: object) -> Done[Any]:
         if name not in TOOLS:
             raise unknown("tool", name, (tool.name for tool in offered_tools(self.authority)), status=404)
         tool, turn = TOOLS[name], arguments.get("turn")
         if isinstance(turn, str) and "turn" in tool.input.model_fields:
-            self._enter(turn, last_chance=name == "check_answer" and not arguments.get("draft"))
+            self._enter(turn)
         end_user = self._end_user(given_user)
         if name in self.authority.profile.denied_tools:
             raise Refusal("not_granted", f"This agent is denied the tool {name}. Do without it.", status=403)
         given = parse(tool.input, arguments)
         if tool.keeps_request:
             self.sent.append(Salted.of("request", given.model_dump_json(exclude_defaults=True, exclude={"turn"})))
-        return tool.run(Call(self.authority, self.turn, end_user), given)
+        return tool.run(Call(self.authority, self.turn, self.steps, end_user), given)
 
     def served(self, done: Done[Any]) -> Reply:
         step = self._record(done)
@@ -68,8 +67,9 @@ class _Attempt:
         return reply
 
     def refused(self, refusal: Refusal) -> Reply:
-        reply = Reply.refusing(refusal)
-        done = Done(None, reply.status, detail={"code": refusal.code}, blobs=[Salted.of("refusal", refusal.message)])
+        # A message may quote the input, and PostgreSQL's text cannot hold NUL.
+        reply, message = Reply.refusing(refusal), refusal.message.replace("\x00", "")
+        done = Done(None, reply.status, detail={"code": refusal.code}, blobs=[Salted.of("refusal", message)])
         try:
             self._record(replace(done, outcome=None if self.turn else "refused"))
         except Refusal:
@@ -78,7 +78,7 @@ class _Attempt:
             self._record(replace(done, outcome="refused"))
         return reply
 
-    def _enter(self, turn: str, *, last_chance: bool) -> None:
+    def _enter(self, turn: str) -> None:
         sql = "SELECT outcome, length FROM turns_turn WHERE id = %s AND agent_id = %s"
         found = fetch(sql, turn, self.authority.agent_id) if turn.isalnum() else []
         if not found:
@@ -87,9 +87,7 @@ class _Attempt:
         outcome, length = found[0]
         if outcome != "open":
             raise journal.sealed(turn)
-        if length >= MAX_STEPS + last_chance * MAX_STEPS:
-            raise Refusal("turn_too_long", f"The turn has had its {MAX_STEPS} steps. Hand in the answer.", status=409)
-        self.turn = turn
+        self.turn, self.steps = turn, length
 
     def _end_user(self, given: object) -> EndUser | None:
         if given is None:
@@ -97,10 +95,12 @@ class _Attempt:
         end_user = parse(EndUser, given, within="end_user")
         if not self.turn:
             self.sent.append(Salted.of("end_user", end_user.model_dump_json()))
-        elif end_user != end_user_of(journal.steps_of(self.turn)[0]):
+            return end_user
+        opened_for = end_user_of(journal.steps_of(self.turn)[0])
+        if opened_for is None or opened_for.id != end_user.id:
             message = "The turn was not opened for this end user. Leave the end user out, or open a turn for them."
             raise Refusal("wrong_end_user", message, status=403)
-        return end_user
+        return None
 
     def _record(self, done: Done[Any]) -> Json:
         entry = Entry(

@@ -39,8 +39,10 @@ class InTurn(Input):
 @dataclass(frozen=True, slots=True)
 class Call:
     authority: Authority
-    # An open turn of this agent's.
+    # An open turn of this agent's, and how many steps it has had.
     turn: str | None
+    steps: int
+    # Outside a turn only. A turn's end user is in its first step.
     end_user: EndUser | None
 
 

@@ -19,7 +19,9 @@ from apps.products.reads import Result, ResultColumn, run, signed_blueprint
 from apps.turns.table import Call, Done, InTurn, tool
 from apps.warehouse.client import warehouse_at
 
-MAX_RESULT_BYTES = 20_000_000
+# An answer is checked against every read of its turn, so these bound that work too.
+MAX_RESULT_BYTES = 10_000_000
+MAX_STEPS = 100
 
 
 class WhichProduct(InTurn):
@@ -81,6 +83,10 @@ def query_product(call: Call, given: ProductQuery) -> Done[Read]:
     A number is right or refused, and a refusal says what to ask instead. For a total, ask with no dimensions."""
     grant, blueprint = _served(call, given.product)
     signals = knowledge_at(grant.ontology["name"], grant.ontology_revision).signals
+    if call.steps >= MAX_STEPS:
+        raise Refusal(
+            "turn_too_long", f"A turn reads in its first {MAX_STEPS} steps only. Hand in the answer.", status=409
+        )
     result = run(blueprint, warehouse_at(grant.wrapped_url), given)
     read = Read(columns=result.columns, rows=result.rows, truncated=result.truncated, additive=result.additive)
     kept = orjson.dumps({"name": given.product, **read})

@@ -1,0 +1,57 @@
+import pytest
+
+from apps.accounts.models import SignInLink, User
+from apps.accounts.services import use_password, use_sign_in_link
+from apps.accounts.tasks import forget_expired_sign_ins
+from apps.core.refusal import Refusal
+
+
+def test_a_new_person_has_a_link_and_no_password(people):
+    link = people.admin.post("/users", name="newcomer", roles=["auditor"]).data["link"]
+    assert not User.objects.get(name="newcomer").has_usable_password()
+    assert link.rpartition("/")[2] not in str(list(SignInLink.objects.values()))
+    assert use_sign_in_link(link.rpartition("/")[2]).roles == ["auditor"]
+
+
+def test_a_new_link_replaces_the_old(people):
+    old, new = (people.admin.post("/users/owner/link").data["link"].rpartition("/")[2] for _ in range(2))
+    with pytest.raises(Refusal):
+        use_sign_in_link(old)
+    assert use_sign_in_link(new).name == "owner"
+
+
+def test_expired_links_are_swept_away(people):
+    for name in ("owner", "auditor"):
+        people.admin.post(f"/users/{name}/link")
+    SignInLink.objects.filter(user__name="owner").update(expires_at="2000-01-01T00:00Z")
+    forget_expired_sign_ins()
+    assert [link.user.name for link in SignInLink.objects.all()] == ["auditor"]
+
+
+def test_people_and_teams_share_one_set_of_names_whatever_the_case(people):
+    people.admin.put("/teams/finance", members=["owner"])
+    assert people.admin.post("/users", name="Finance", roles=["owner"]).code == "name_taken"
+    assert people.admin.put("/teams/owner").code == "name_taken"
+    assert people.owner.get("/me").data["teams"] == ["finance"]
+
+
+def test_a_team_with_an_unknown_member_is_not_made(people):
+    assert people.admin.put("/teams/finance", members=["ownr"]).suggestions == ["owner"]
+    assert people.admin.get("/teams").data == {"teams": []}
+
+
+def test_a_change_of_role_or_a_deactivation_holds_from_the_next_call(people):
+    people.admin.put("/users/auditor", roles=["admin"])
+    assert people.auditor.get("/users").status == "success"
+    people.admin.put("/users/auditor", roles=["admin"], active=False)
+    assert people.auditor.get("/users").http == 401
+
+
+@pytest.mark.parametrize("password", ["short", "123456789012345", "password1234"])
+def test_a_weak_password_is_refused(people, password):
+    assert people.owner.put("/me/password", password=password).code == "weak_password"
+
+
+def test_a_person_sets_their_own_password(people):
+    people.owner.put("/me/password", password="nine lanterns in a row")
+    assert use_password("owner", "nine lanterns in a row").name == "owner"

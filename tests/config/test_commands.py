@@ -1,0 +1,87 @@
+import stat
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.support.cast import ONTOLOGY, PRODUCT
+from tests.support.deployment import Deployment
+from tests.support.services import free_port
+
+SECRET, ANOTHER = "a" * 32, "b" * 32
+
+
+def refused(done, words):
+    assert (done.returncode, words in done.stderr, "Traceback" in done.stderr) == (1, True, False), done.stderr
+
+
+def test_commands_that_start_together_share_one_new_store_and_key(deployment):
+    with ThreadPoolExecutor(3) as pool:
+        fingerprints = set(pool.map(lambda _: deployment.run("ledger", "fingerprint"), range(3)))
+    assert len(fingerprints) == 1
+    assert {stat.S_IMODE(path.stat().st_mode) & 0o077 for path in [deployment.home, *deployment.home.iterdir()]} == {0}
+
+
+def test_a_refusal_exits_1_and_wrong_usage_exits_2(deployment):
+    refused(deployment.attempt("apply", "absent.yaml"), "Cannot read absent.yaml: No such file")
+    refused(deployment.attempt("verify", "absent.json"), "Cannot read absent.json")
+    refused(deployment.attempt("key", "create", "--agent", "nobody"), "There is no agent named 'nobody'")
+    for arguments in (["key", "create"], ["user", "add", "a", "--role", "king"], ["connect", "shop"]):
+        assert deployment.attempt(*arguments).returncode == 2
+
+
+def test_a_connection_string_is_never_echoed(deployment):
+    url = f"postgresql://reader:hunter2hunter2@127.0.0.1:{free_port()}/shop"
+    for done, words in (
+        (deployment.attempt("connect", "shop", "--url-env", url), "names no variable that is set"),
+        (deployment.attempt("connect", "shop", "--url-env", "URL", URL=url), "refused the connection"),
+    ):
+        refused(done, words)
+        assert "hunter2" not in done.stderr + done.stdout
+
+
+def test_keys_and_teams_are_managed_from_the_command_line(deployment):
+    deployment.run("user", "add", "owner", "--role", "owner", "--role", "approver")
+    assert deployment.run("team", "set", "finance", "--member", "owner") == "team finance: owner"
+    deployment.run("key", "revoke", deployment.run("key", "create", "--user", "owner"))
+    assert deployment.run("key", "list").split()[2:] == ["revoked", "user:owner"]
+
+
+def test_another_secret_refuses_to_start_until_it_has_been_rotated_in(deployment, company_url):
+    deployment.run("connect", "shop", "--url-env", "URL", URL=company_url, ASSAY_SECRET_KEY=SECRET)
+    deployment.environment["ASSAY_SECRET_KEY"] = ANOTHER
+    refused(deployment.attempt("serve", "--port", deployment.port), "set up with another secret")
+    assert "Re-encrypted 2 stored secrets" in deployment.run("secret", "rotate", ASSAY_OLD_SECRET_KEY=SECRET)
+    assert "product sales: trusted" in deployment.apply(ONTOLOGY, PRODUCT)
+    assert deployment.run("sign", "product", "sales") == "product sales: trusted"
+    refused(deployment.attempt("ledger", "check", ASSAY_SECRET_KEY=SECRET), "set up with another secret")
+
+
+@pytest.mark.parametrize(
+    ("environment", "words"),
+    [
+        ({"ASSAY_DATABASE_URL": "postgresql:///assay"}, "needs ASSAY_SECRET_KEY"),
+        ({"ASSAY_SECRET_KEY": "short"}, "too short"),
+        ({"ASSAY_SECRET_KEY": SECRET, "ASSAY_DATABASE_URL": "mysql://a:hunter2@b/c"}, "must look like postgresql://"),
+        (
+            {"ASSAY_SECRET_KEY": SECRET, "ASSAY_DATABASE_URL": f"postgresql://a:hunter2@127.0.0.1:{free_port()}/c"},
+            "refused the connection",
+        ),
+        ({"ASSAY_URL": "assay.example.com"}, "must look like https://"),
+        ({"ASSAY_REDIS_URL": "localhost:6379"}, "must look like redis://"),
+        ({"ASSAY_TURN_TIMEOUT": "soon"}, "must be a number of seconds"),
+        ({"ASSAY_HOME": __file__}, "Set ASSAY_HOME to a folder"),
+    ],
+)
+def test_bad_configuration_names_the_setting(tmp_path, environment, words):
+    done = Deployment(tmp_path).attempt("ledger", "check", **environment)
+    refused(done, words)
+    assert "hunter2" not in done.stderr
+
+
+@pytest.mark.parametrize("arguments", [["--help"], ["verify", "absent.json"]])
+def test_help_and_verify_start_without_django(tmp_path, arguments):
+    script = "import sys; sys.modules['django'] = None; from config.cli import main; main()"
+    done = subprocess.run([sys.executable, "-c", script, *arguments], cwd=tmp_path, capture_output=True, text=True)
+    assert (done.stdout + done.stderr).startswith(("Usage:", "Cannot read"))

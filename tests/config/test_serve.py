@@ -1,0 +1,66 @@
+import os
+import signal
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+
+import httpx2
+
+from tests.support.services import listening, until
+
+
+def children(deployment):
+    """By role, the id of each live process in the server's group."""
+    found = {}
+    for folder in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            words = (folder / "cmdline").read_text().split("\0")
+            if os.getpgid(int(folder.name)) == deployment.server.pid and "config.processes" in words:
+                found[words[words.index("config.processes") + 1]] = int(folder.name)
+    return found
+
+
+def test_serve_restarts_a_child_that_dies_and_stops_them_all_together(deployment):
+    deployment.start()
+    first = children(deployment)
+    assert first.keys() == {"web", "worker", "beat"}
+    assert "Choose another --port" in deployment.attempt("serve", "--port", deployment.port).stderr
+    assert deployment.run("user", "add", "admin", "--role", "admin").startswith(f"{deployment.url}/")
+
+    os.kill(first["web"], signal.SIGKILL)
+    until(lambda: children(deployment).get("web") not in (None, first["web"]) and deployment.healthy())
+
+    deployment.server.terminate()
+    assert deployment.server.wait(15) == 0
+    assert (children(deployment), listening(deployment.port)) == ({}, False)
+    assert "Traceback" not in deployment.log.read_text()
+
+
+def test_killing_the_supervisor_leaves_no_orphan(deployment):
+    deployment.start()
+    deployment.server.kill()
+    assert until(lambda: children(deployment) == {})
+
+
+def test_every_acknowledged_turn_survives_a_kill_under_load(deployment):
+    deployment.run("user", "add", "owner", "--role", "auditor")
+    deployment.apply({"kind": "agent", "name": "analyst", "owner": "owner"}, flags=())
+    keys = [deployment.run("key", "create", *whose) for whose in (("--agent", "analyst"), ("--user", "owner"))]
+    deployment.start()
+    replies = []
+
+    def work(_):
+        with deployment.client(keys[0]) as agent, suppress(httpx2.TransportError):
+            for _ in range(500):
+                response = agent.post("/check", json={"question": "Hello?", "answer": "Hello."})
+                replies.append(response.json())
+
+    with ThreadPoolExecutor(12) as pool:
+        pool.map(work, range(12))
+        until(lambda: len(replies) > 150)
+        deployment.kill()
+    deployment.start()
+    assert {reply["status"] for reply in replies} == {"success"}
+    with deployment.client(keys[1]) as auditor:
+        assert {auditor.get(f"/turns/{reply['data']['turn']}").status_code for reply in replies} == {200}
+    assert deployment.run("ledger", "check").startswith("The ledger is intact")

@@ -1,0 +1,150 @@
+import json
+
+import pytest
+from django.test import Client
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from jsonschema import Draft202012Validator
+
+from apps.turns.table import TOOLS
+from tests.support.cast import BY_CHANNEL
+
+EVERYONE = {"admin", "owner", "approver", "auditor", "outsider"}
+WATCHERS = {"admin", "auditor", "owner"}
+
+# Every operation in the API, with a good body and those who may call it. An operation that is missing here fails.
+CALLS = {
+    "GET /products": (None, {"agent"}),
+    "GET /products/{product}": (None, {"agent"}),
+    "POST /products/{product}/query": (BY_CHANNEL, {"agent"}),
+    "POST /turns": ({"question": "?"}, {"agent"}),
+    "POST /turns/{turn}/answer": ({"answer": "Hello."}, {"agent"}),
+    "POST /check": ({"question": "?", "answer": "It is 7.", "sources": [{"name": "a", "text": "7"}]}, {"agent"}),
+    "POST /screen": ({"text": "li@example.org", "direction": "outbound"}, {"agent"}),
+    "GET /turns": (None, EVERYONE),
+    "GET /turns/{turn}": (None, WATCHERS),
+    "GET /turns/{turn}/figures/{number}": (None, WATCHERS),
+    "GET /turns/{turn}/steps/{number}": (None, WATCHERS),
+    "GET /turns/{turn}/evidence": (None, WATCHERS),
+    "GET /next-step": (None, EVERYONE),
+    "POST /definitions": ({"text": "{kind: agent, name: analyst, owner: owner}"}, {"admin", "owner"}),
+    "GET /trust": (None, EVERYONE),
+    "GET /trust/{kind}/{name}": (None, WATCHERS),
+    "POST /trust/{kind}/{name}/sign": (None, {"admin"}),
+    "GET /connections": (None, {"admin"}),
+    "POST /connections": ({"name": "again"}, {"admin"}),
+    "GET /ontologies/{name}": (None, {"admin", "auditor"}),
+    "GET /agents/{name}": (None, WATCHERS),
+    "PUT /agents/{name}/products/{product}": (None, {"admin"}),
+    "DELETE /agents/{name}/products/{product}": (None, {"admin", "owner"}),
+    "GET /keys": (None, EVERYONE),
+    "POST /keys": ({"agent": "analyst"}, {"admin", "owner"}),
+    "DELETE /keys/{id}": (None, {"admin", "owner"}),
+    "GET /me": (None, EVERYONE),
+    "PUT /me/password": ({"password": "nine lanterns in a row"}, EVERYONE),
+    "GET /users": (None, {"admin"}),
+    "POST /users": ({"name": "newcomer", "roles": ["owner"]}, {"admin"}),
+    "PUT /users/{name}": ({"roles": ["approver"]}, {"admin"}),
+    "POST /users/{name}/link": (None, {"admin"}),
+    "GET /teams": (None, {"admin"}),
+    "PUT /teams/{name}": ({"members": ["owner"]}, {"admin"}),
+    "GET /evidence/public-key": (None, {*EVERYONE, "agent", "stranger"}),
+    "POST /evidence/ledger/check": (None, {"admin", "auditor"}),
+}
+NAMES = {"ontologies": "shop", "users": "approver", "teams": "finance"}
+
+
+@pytest.fixture(scope="module")
+def openapi():
+    return Client().get("/api/v1/schema").json()
+
+
+def test_the_table_above_has_every_operation(openapi):
+    paths = openapi["paths"]
+    assert {f"{method.upper()} {path.removeprefix('/api/v1')}" for path in paths for method in paths[path]} == set(
+        CALLS
+    )
+    assert set(TOOLS) <= {operation["operationId"] for path in paths.values() for operation in path.values()}
+
+
+@pytest.mark.parametrize("call", CALLS)
+def test_each_operation_admits_whom_it_should_and_matches_its_schema(cast, company_url, openapi, call):
+    (method, template), (body, admitted) = call.split(), CALLS[call]
+    body = {**body, "url": company_url} if call == "POST /connections" else body
+    path = template.format(
+        turn=cast.turn("Web has 540,019.53.", draft="answer" in call).data["turn"],
+        name=NAMES.get(template.split("/")[1], "analyst"),
+        id=cast.owner.post("/keys", agent="analyst").data["key"][:24],
+        product="sales",
+        kind="agent",
+        number=1,
+    )
+    operation = openapi["paths"][f"/api/v1{template}"][method.lower()]
+
+    def conforms(value, described):
+        Draft202012Validator({**described["content"]["application/json"]["schema"], **openapi}).validate(value)
+
+    if body:
+        conforms(body, operation["requestBody"])
+    for who in sorted({*EVERYONE, "agent", "stranger"}, key=admitted.__contains__):
+        reply = getattr(cast, who).send(method, path, body)
+        assert reply.http in ({200} if who in admitted else {401} if who == "stranger" else {403, 404}), (who, reply)
+        conforms(reply.body, operation["responses"]["200" if who in admitted else "4XX"])
+
+
+@pytest.mark.parametrize(
+    ("body", "words"),
+    [
+        (b'{"metrics": ["revenue",]}', "not valid JSON: trailing comma at line 1"),
+        (b"[]", "not an object"),
+        (b'{"metrics": ["\xff"]}', "not valid JSON"),
+        (b'{"metrics": ["\\ud800"]}', "not valid JSON"),
+        (b'{"limit": NaN}', "not valid JSON"),
+        (b"[" * 5000, "recursion limit"),
+        (b'{"metrics": 7}', "metrics should be a list"),
+        (b'{"metric": ["revenue"]}', "Unknown key 'metric'. Did you mean metrics?"),
+        (b'{"filters": [{"attribute": "a", "op": "like"}]}', "filters[0].op should be 'eq'"),
+        (b'{"metrics": ["revenue"], "limit": 10001}', "limit should be less than or equal to 10000"),
+        (b'{"metrics": ["revenue"], "product": "other"}', "The path already gives product"),
+        (b'{"metrics": ["revenue"], "dimensions": ["order.channel:\\u0000"]}', "not a time"),
+    ],
+    ids=range(12),
+)
+def test_a_bad_body_is_refused_with_its_cause(cast, body, words):
+    reply = cast.agent.send("POST", "/products/sales/query", body)
+    assert (reply.http, reply.status, words in reply.message) == (400, "refused", True), reply
+
+
+ODD = st.recursive(
+    st.sampled_from([None, True, -1, 10**30, 1e300, "", "\x00", "revenue", "order.channel", "eq", "outbound", "💥"]),
+    lambda inner: (
+        st.lists(inner, max_size=3)
+        | st.dictionaries(st.sampled_from(["id", "attribute", "op", "value", "name", "text", "receipt", "\x00"]), inner)
+    ),
+    max_leaves=6,
+)
+
+
+@settings(max_examples=200, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.data())
+def test_no_odd_value_in_any_field_is_a_server_error(cast, openapi, data):
+    call = data.draw(st.sampled_from([call for call, (body, _) in CALLS.items() if body and "{name}" not in call]))
+    (method, template), (body, admitted) = call.split(), CALLS[call]
+    schema = openapi["paths"][f"/api/v1{template}"][method.lower()]["requestBody"]["content"]["application/json"]
+    fields = openapi["components"]["schemas"][schema["schema"]["$ref"].rpartition("/")[2]]["properties"]
+    body = {**body, data.draw(st.sampled_from(sorted(fields))): data.draw(ODD)}
+    reply = getattr(cast, min(admitted)).send(method, template.format(product="sales", turn="%00"), json.dumps(body))
+    assert reply.http < 500, reply
+
+
+def test_a_wrong_path_method_or_key_is_told_the_right_one(cast):
+    assert "products" in cast.agent.get("/products/").suggestions
+    assert cast.agent.get("/check").message == "This path does not take that method. Use POST."
+    assert "--agent NAME" in cast.admin.get("/products").message
+    assert cast.stranger.send("GET", "/products", Authorization="Bearer assay_agent_é").http == 401
+
+
+def test_the_end_user_can_come_in_a_header(cast):
+    for header, kept in (("u1", {"id": "u1"}), ('{"id": 7, "tier": "gold"}', {"id": "7", "tier": "gold"})):
+        turn = cast.agent.send("POST", "/turns", {"question": "?"}, **{"Assay-End-User": header}).data["turn"]
+        assert json.loads(cast.owner.get(f"/turns/{turn}/steps/1").data["blobs"]["end_user"]) == kept

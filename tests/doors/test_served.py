@@ -1,0 +1,134 @@
+"""The doors as a host meets them: a real server, the real MCP client, and a warehouse in PostgreSQL."""
+
+import asyncio
+import json
+
+import httpx2
+import pytest
+from mcp import Client
+from mcp.client.streamable_http import streamable_http_client
+
+from apps.turns.table import TOOLS
+from tests.support.cast import AGENT, BY_CHANNEL, ONTOLOGY, PRODUCT
+from tests.support.services import until
+from tests.support.warehouses import company_in_postgres
+
+
+@pytest.fixture(scope="module")
+def served(new_deployment, postgres):
+    deployment = new_deployment(ASSAY_TURN_TIMEOUT="4")
+    deployment.run("connect", "shop", "--url-env", "URL", URL=company_in_postgres(postgres))
+    deployment.run("user", "add", "owner", "--role", "admin")
+    deployment.apply(ONTOLOGY, PRODUCT, {**AGENT, "denied_tools": ["screen_text"]})
+    deployment.key = deployment.run("key", "create", "--agent", "analyst")
+    with (
+        deployment.client(deployment.key) as deployment.agent,
+        deployment.client(deployment.run("key", "create", "--user", "owner")) as deployment.admin,
+    ):
+        try:
+            deployment.start()
+            yield deployment
+        finally:
+            deployment.stop()
+    assert "Traceback" not in deployment.log.read_text()
+
+
+def over_mcp(served, converse, mode="auto", **headers):
+    async def run():
+        async with (
+            httpx2.AsyncClient(headers={"Authorization": f"Bearer {served.key}", **headers}, trust_env=False) as http,
+            Client(streamable_http_client(f"{served.url}/mcp", http_client=http), mode=mode) as client,
+        ):
+            return await converse(client)
+
+    return asyncio.run(run())
+
+
+def call(served, tool, arguments, **headers):
+    return over_mcp(served, lambda client: client.call_tool(tool, arguments), **headers)
+
+
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+def test_a_model_finds_its_way_through_a_whole_turn_over_mcp(served, mode):
+    async def converse(client):
+        async def data(tool, **arguments):
+            return (await client.call_tool(tool, arguments)).structured_content["data"]
+
+        turn = (await data("open_turn", question="Which channel leads?"))["turn"]
+        (offer,) = (await data("list_products", turn=turn))["products"]
+        described = await data("describe_product", turn=turn, product=offer["name"])
+        assert "order.channel" in [dimension["name"] for dimension in described["dimensions"]]
+        rows = (await data("query_product", turn=turn, product="sales", **BY_CHANNEL))["rows"]
+        return rows, await data("check_answer", turn=turn, answer=f"Web leads with {rows[0][1]}. Ask li@example.org.")
+
+    rows, checked = over_mcp(served, converse, mode)
+    assert rows == served.agent.post("/products/sales/query", json=BY_CHANNEL).json()["data"]["rows"]
+    assert checked["answer"] == "Web leads with 540019.53. Ask [email]."
+    (served.folder / "bundle.json").write_bytes(served.admin.get(f"/turns/{checked['turn']}/evidence").content)
+    fingerprint = served.admin.get("/evidence/public-key").json()["data"]["fingerprint"]
+    assert served.run("verify", "bundle.json", "--fingerprint", fingerprint).startswith("Verified")
+
+
+def test_a_denied_tool_is_hidden_and_still_refused_if_called(served):
+    offered = over_mcp(served, lambda client: client.list_tools()).tools
+    assert {tool.name for tool in offered} == TOOLS.keys() - {"screen_text"}
+    result = call(served, "screen_text", {"text": "Hello.", "direction": "outbound"})
+    assert (result.is_error, result.structured_content["error"]["code"]) == (True, "not_granted")
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "suggestion"),
+    [
+        ("query_products", {}, "query_product"),
+        ("query_product", {"product": "sale", **BY_CHANNEL}, "sales"),
+        ("query_product", {"product": "sales", "metrics": ["shipping"], "dimensions": ["category.name"]}, "revenue"),
+    ],
+)
+def test_a_refusal_reaches_the_model_as_text_that_names_the_fix(served, tool, arguments, suggestion):
+    result = call(served, tool, arguments)
+    assert json.loads(result.content[0].text) == result.structured_content
+    assert (result.is_error, result.structured_content["error"]["suggestions"][0]) == (True, suggestion)
+
+
+def test_the_host_states_the_end_user_and_the_model_cannot(served):
+    claimed = call(served, "open_turn", {"question": "?", "end_user": {"id": "u1"}})
+    assert claimed.structured_content["error"]["code"] == "invalid_input"
+    turn = call(served, "open_turn", {"question": "?"}, **{"Assay-End-User": "u1"}).structured_content["data"]["turn"]
+    assert served.admin.get(f"/turns/{turn}/steps/1").json()["data"]["blobs"]["end_user"] == '{"id":"u1"}'
+
+
+def test_mcp_takes_only_an_agents_key_and_no_foreign_origin(served):
+    url, ping = f"{served.url}/mcp", {"jsonrpc": "2.0", "id": 1, "method": "ping"}
+    accept = {"Accept": "application/json, text/event-stream"}
+    assert served.agent.post(url, json=ping, headers=accept).status_code == 200
+    assert served.agent.post(url, json=ping, headers={**accept, "Authorization": "Bearer no"}).status_code == 401
+    assert served.agent.post(url, json=ping, headers={**accept, "Origin": "https://example.org"}).status_code == 403
+    assert served.admin.post(url, json=ping, headers=accept).json()["error"]["code"] == "wrong_key"
+
+
+@pytest.mark.parametrize("path", ["/api/v1/check", "/mcp"])
+@pytest.mark.parametrize("chunked", [False, True])
+def test_an_oversized_body_gets_413(served, path, chunked):
+    body = b" " * 10_000_001
+    response = served.agent.post(served.url + path, content=iter([body]) if chunked else body)
+    assert (response.status_code, response.json()["error"]["code"]) == (413, "too_large")
+
+
+def test_a_chunked_body_is_read_whole(served):
+    response = served.agent.post("/check", content=iter([b'{"question": "?", ', b'"answer": "Hello."}']))
+    assert response.json()["data"]["answer"] == "Hello."
+
+
+def test_a_foreign_host_name_is_refused_except_by_the_health_check(served):
+    assert served.agent.get("/products", headers={"Host": "example.org"}).json()["error"]["code"] == "unknown_host"
+    assert served.agent.get(f"{served.url}/healthz", headers={"Host": "example.org"}).status_code == 200
+
+
+def test_beat_the_worker_and_the_sequencer_seal_an_abandoned_turn_into_the_ledger(served):
+    turn = served.agent.post("/turns", json={"question": "Anyone?"}).json()["data"]["turn"]
+
+    def record():
+        return served.admin.get(f"/turns/{turn}").json()["data"]
+
+    until(lambda: (record()["seal"] or {}).get("ledger_index"))
+    assert record()["outcome"] == "abandoned"
