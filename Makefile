@@ -11,7 +11,7 @@ demo: setup
 
 # The same suite twice: on the default store, then on PostgreSQL and Redis.
 test: .venv/dev.installed
-	scripts/need postgresql redis-server chromium
+	scripts/need postgresql redis-server chromium curl jq
 	TEST_STORE=sqlite $(BIN)/pytest
 	TEST_STORE=postgresql $(BIN)/pytest
 
