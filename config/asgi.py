@@ -8,6 +8,7 @@ from a2wsgi import WSGIMiddleware
 from django.core.handlers.wsgi import WSGIHandler
 from starlette.types import Receive, Scope, Send
 
+from apps.doors.buffered import BufferedWsgi
 from apps.doors.edge import admit
 from apps.doors.mcp import McpDoor
 from apps.evidence.ledger import run_sequencer
@@ -18,14 +19,17 @@ class Application:
     def __init__(self) -> None:
         # Views are synchronous, and Django's own ASGI handler would cost each request twice the CPU.
         handler: Any = WSGIHandler()
-        self._django: Any = WSGIMiddleware(handler, workers=THREADS)
-        self._mcp = McpDoor(self._django.executor)
+        self._pages: Any = WSGIMiddleware(handler, workers=THREADS)
+        self._rest = BufferedWsgi(handler, self._pages.executor)
+        self._mcp = McpDoor(self._pages.executor)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
             await self._live(receive, send)
+        elif scope["path"] in ("/mcp", "/mcp/"):
+            await admit(self._mcp, scope, receive, send)
         else:
-            await admit(self._mcp if scope["path"] in ("/mcp", "/mcp/") else self._django, scope, receive, send)
+            await admit(self._rest if scope["path"].startswith("/api/") else self._pages, scope, receive, send)
 
     async def _live(self, receive: Receive, send: Send) -> None:
         stop = threading.Event()

@@ -1,5 +1,6 @@
 """The processes that `assay serve` runs: `python -m config.processes ROLE`."""
 
+import gc
 import os
 import signal
 import socket
@@ -21,6 +22,8 @@ def web(descriptor: str) -> None:
     config = uvicorn.Config(
         Application(), log_config=None, access_log=False, server_header=False, ws="none", timeout_graceful_shutdown=5
     )
+    # All that has been loaded lives as long as the process, so the collector need never walk it again.
+    gc.freeze()
     uvicorn.Server(config).run([socket.socket(fileno=int(descriptor))])
 
 

@@ -1,4 +1,4 @@
-"""Serves the bare view with Assay's settings, on Assay's stack: `python -m benchmarks.bare PRODUCT DESCRIPTOR`."""
+"""Serves the bare view with Assay's settings, on uvicorn and a2wsgi: `python -m benchmarks.bare PRODUCT DESCRIPTOR`."""
 
 import socket
 import sys

@@ -28,10 +28,14 @@ def measure(stage: Stage) -> list[Row]:
             require(_by_group(rows) == expected, f"{name} read {rows}, where Assay first read {expected}.")
         return seconds
 
-    with running("SchemaBrain", stage) as peer:
-        timers = {"Assay": partial(timed, partial(governed_read, stage.key)), peer.name: peer.time}
+    with (
+        running("SchemaBrain", stage, KEEP_CONNECTION="") as shipped,
+        running("SchemaBrain", stage, KEEP_CONNECTION="yes") as pooled,
+    ):
+        peers = {"SchemaBrain as shipped": shipped.time, "SchemaBrain given a pool": pooled.time}
+        timers = {"Assay": partial(timed, partial(governed_read, stage.key)), **peers}
         seconds = medians({name: partial(run, name, timer) for name, timer in timers.items()})
-    return [faster("Governed read, in process", seconds["Assay"], peer.name, seconds[peer.name], times=2)]
+    return [faster("Governed read, in process", seconds["Assay"], name, seconds[name], times=2) for name in peers]
 
 
 def governed_read(key: str, request: Request) -> list[Any]:

@@ -1,10 +1,12 @@
 """The benchmark's end of the pipe to a peer."""
 
+import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
+from pathlib import Path
 
 from benchmarks.children import child
 from benchmarks.failure import Failure, require
@@ -30,10 +32,11 @@ class Peer:
 
 
 @contextmanager
-def running(name: str, stage: Stage) -> Iterator[Peer]:
+def running(name: str, stage: Stage, **settings: str) -> Iterator[Peer]:
     ours, theirs = Pipe()
     # Peers keep state under the home folder.
-    variables = {"HOME": str(stage.folder), "WAREHOUSE_URL": stage.warehouse}
-    with ours, child(python_with(name), [f"benchmarks.peers.{name.lower()}"], theirs.fileno(), stage.folder, variables):
+    home = Path(tempfile.mkdtemp(dir=stage.folder))
+    variables = {"HOME": str(home), "WAREHOUSE_URL": stage.warehouse, **settings}
+    with ours, child(python_with(name), [f"benchmarks.peers.{name.lower()}"], theirs.fileno(), home, variables):
         theirs.close()
         yield Peer(name, ours)

@@ -14,7 +14,7 @@ from schemabrain.mcp.metric_executor import EngineMetricExecutor
 from schemabrain.mcp.server import build_server
 from schemabrain.mcp.shapes import MetricFilterArg
 from schemabrain.observability import JsonlEventBus
-from sqlalchemy import create_engine
+from sqlalchemy import NullPool, QueuePool, create_engine
 
 from benchmarks.peers.script import answer
 from benchmarks.stopwatch import Request
@@ -26,9 +26,9 @@ for command in (["index", "--no-enrich", "--quiet"], ["apply", str(Path(__file__
     if status := main([*command, "--url-env", "SOURCE_URL", "--store-path", str(STORE)]):
         sys.exit(status)
 
-# `schemabrain serve` connects afresh for each call. It keeps its connection here, as Assay does, or the ratio would
-# mostly be the cost of connecting.
-engine = create_engine(URL, connect_args={"options": "-c default_transaction_read_only=on"})
+# `schemabrain serve` connects afresh for each call. It is also measured keeping its connection, as Assay does.
+pool = QueuePool if os.environ["KEEP_CONNECTION"] else NullPool
+engine = create_engine(URL, poolclass=pool, connect_args={"options": "-c default_transaction_read_only=on"})
 server = build_server(
     store=SQLiteStore(STORE),
     source_connection_id=make_source_id(URL),
