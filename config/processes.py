@@ -6,6 +6,7 @@ import signal
 import socket
 import sys
 import threading
+import warnings
 
 from config.startup import start_django
 
@@ -28,16 +29,22 @@ def web(descriptor: str) -> None:
 
 
 def worker() -> None:
-    from config.celery import app
-
-    app.start(["--quiet", "worker", "--pool=solo", "--without-gossip", "--without-mingle", "--without-heartbeat"])
+    _celery("worker", "--pool=solo", "--without-gossip", "--without-mingle", "--without-heartbeat")
 
 
 def beat() -> None:
+    # Each task sweeps whatever is due, so there is no last run worth remembering across a restart.
+    _celery("beat", "--scheduler=celery.beat:Scheduler")
+
+
+def _celery(*arguments: str) -> None:
+    from celery.exceptions import SecurityWarning
+
     from config.celery import app
 
-    # Each task sweeps whatever is due, so there is no last run worth remembering across a restart.
-    app.start(["--quiet", "beat", "--scheduler=celery.beat:Scheduler"])
+    # It would have root pass a --uid that `assay serve` does not take. Which user runs Assay is the operator's choice.
+    warnings.simplefilter("ignore", SecurityWarning)
+    app.start(["--quiet", "--skip-checks", *arguments])
 
 
 def _follow_supervisor() -> None:

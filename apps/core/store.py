@@ -5,15 +5,18 @@ request path go through here. Everything else uses the ORM.
 """
 
 import os
+import threading
 import time
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from datetime import datetime
 from functools import cache
 from typing import Any
 
 from django.db import connections, models, transaction
+
+_writers = threading.Lock()
 
 
 def new_id() -> str:
@@ -37,9 +40,22 @@ def insert(model: type[models.Model], *rows: dict[str, object]) -> None:
 
 
 @contextmanager
+def writing() -> Iterator[None]:
+    """A transaction for the request path.
+
+    SQLite takes one writer at a time, and one that finds it busy sleeps and polls, which under load leaves some
+    waiting for a second. So a process's threads queue for it here.
+    """
+    connection = connections["default"]
+    queues = connection.vendor == "sqlite" and not connection.in_atomic_block
+    with _writers if queues else nullcontext(), transaction.atomic():
+        yield
+
+
+@contextmanager
 def exclusive(name: str) -> Iterator[None]:
     """A transaction that waits for any other of the same name, in any process."""
-    with transaction.atomic():
+    with writing():
         # SQLite's transactions are immediate: each already excludes all the others.
         if connections["default"].vendor == "postgresql":
             fetch("SELECT pg_advisory_xact_lock(%s)", zlib.crc32(name.encode()))

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 import orjson
-from django.db import transaction
 
 from apps.agents.authority import Authority, Part
 from apps.core.refusal import Refusal, shown
-from apps.core.store import fetch, insert, new_id
+from apps.core.store import fetch, insert, new_id, writing
 from apps.evidence.services import Salted, keep_blobs, record, timestamp
 from apps.evidence.signer import encode
 from apps.evidence.verifier import Json, digest
@@ -44,7 +43,7 @@ def begin(authority: Authority, entry: Entry, outcome: Outcome, verdict: Verdict
         "outcome": outcome,
         "verdict": verdict or "",
     }
-    with transaction.atomic():
+    with writing():
         insert(Turn, row)
         step = _write(turn, 1, None, entry, now)
         if outcome != "open":
@@ -54,7 +53,7 @@ def begin(authority: Authority, entry: Entry, outcome: Outcome, verdict: Verdict
 
 def extend(turn: str, entry: Entry, outcome: Outcome, verdict: Verdict | None) -> Json:
     """Writes the next step of an open turn, and returns it."""
-    with transaction.atomic():
+    with writing():
         # Hosts call tools in parallel. This update takes the row's lock, so the steps get their numbers in turn.
         now = datetime.now(UTC)
         claimed = fetch(
@@ -77,7 +76,7 @@ def abandon(idle_since: datetime, batch: int = 200) -> int:
     idle, count = Turn.objects.filter(outcome="open", touched_at__lt=idle_since), 0
     while turns := list(idle.values_list("id", flat=True)[:batch]):
         for turn in turns:
-            with transaction.atomic():
+            with writing():
                 if idle.filter(id=turn).update(outcome="abandoned"):
                     _seal(steps_of(turn), "abandoned", None)
                     count += 1

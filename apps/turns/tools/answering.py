@@ -21,8 +21,6 @@ from apps.turns.models import Verdict
 from apps.turns.receipts import GivenSources, Grounds, gather, text_of
 from apps.turns.table import Call, Done, InTurn, tool
 
-MAX_TEXT = 1_000_000
-
 Question = Annotated[Text, Field(max_length=100_000, description="What the user asked, word for word.")]
 Conversation = Annotated[Text, Field(max_length=500, description="The host's own id for the conversation.")]
 Tokens = Annotated[StrictInt, Field(ge=0, le=10**12)]
@@ -39,7 +37,7 @@ class Usage(Input):
 
 
 class Answer(InTurn):
-    answer: Annotated[Text, Field(max_length=MAX_TEXT, description="The whole answer, as you would deliver it.")]
+    answer: Annotated[Text, Field(max_length=250_000, description="The whole answer, as you would deliver it.")]
     question: Question | None = Field(None, description="Needed without `turn`. A turn has its own.")
     conversation: Conversation | None = None
     sources: GivenSources = Field([], description="What it rests on, besides the reads of this turn.")
@@ -49,7 +47,7 @@ class Answer(InTurn):
 
 
 class Screening(InTurn):
-    text: Annotated[str, Field(max_length=MAX_TEXT)]
+    text: Annotated[str, Field(max_length=1_000_000)]
     direction: Literal["outbound"]
 
 
