@@ -26,9 +26,11 @@ def overlay(catalogue: Catalogue, authored: Authored, dialect: Dialect) -> Knowl
     for name, entity in authored.entities.items():
         with at("entities", name):
             _lay_entity(knowledge, name, entity)
+    laid: dict[str, int] = {}
     for index, join in enumerate(authored.joins):
         with at("joins", index):
-            _lay_join(knowledge, join)
+            if (first := laid.setdefault(_lay_join(knowledge, join), index)) != index:
+                raise Refusal("invalid_input", f"This join is also at joins[{first}]. Keep one.")
     for name, metric in authored.metrics.items():
         with at("metrics", name):
             _lay_metric(knowledge, name, metric, dialect)
@@ -42,25 +44,30 @@ def require_known(what: str, names: Iterable[str], known: Mapping[str, object]) 
 
 
 def _declared(catalogue: Catalogue) -> Knowledge:
-    def name(namespace: str, table: str) -> str:
-        return table if namespace == catalogue.default_namespace else f"{namespace}.{table}"
-
-    entities = {name(table.namespace, table.name): _entity(table) for table in catalogue.tables}
+    names = _entity_names(catalogue)
+    tables = catalogue.by_place()
     joins = {}
-    for table in catalogue.tables:
+    for place, table in tables.items():
         for key in table.foreign_keys:
-            columns, source, target = (
-                dict(key.columns),
-                name(table.namespace, table.name),
-                name(key.namespace, key.table),
-            )
+            columns, target = dict(key.columns), tables.get((key.namespace, key.table))
             # The login may be unable to read the other table, or one of the columns.
-            readable = entities[target].attributes.keys() if target in entities else set()
-            if columns.keys() <= table.columns.keys() and set(columns.values()) <= readable:
-                join = Join(source=source, target=target, columns=columns, role="_".join(columns))
+            if target and columns.keys() <= table.columns.keys() and set(columns.values()) <= target.columns.keys():
+                role = "_".join(columns)
+                join = Join(source=names[place], target=names[key.namespace, key.table], columns=columns, role=role)
                 joins[join.name] = join
+    entities = {names[place]: _entity(table) for place, table in tables.items()}
     facts = Facts(engine=catalogue.engine, entities=entities, joins=joins)
     return Knowledge(facts, dict.fromkeys(facts.ids(), DECLARED))
+
+
+def _entity_names(catalogue: Catalogue) -> dict[tuple[str, str], str]:
+    """A table in the default schema goes by its own name, unless that reads as another table's `schema.table`."""
+    qualified = {place: ".".join(place) for place in catalogue.by_place()}
+    taken = set(qualified.values())
+    return {
+        (namespace, table): table if namespace == catalogue.default_namespace and table not in taken else name
+        for (namespace, table), name in qualified.items()
+    }
 
 
 def _entity(table: Table) -> Entity:
@@ -89,7 +96,8 @@ def _lay_entity(knowledge: Knowledge, name: str, authored: AuthoredEntity) -> No
     knowledge.signals[fact_id("entity", name)] = _signal(authored, declared=key == entity.key)
 
 
-def _lay_join(knowledge: Knowledge, authored: AuthoredJoin) -> None:
+def _lay_join(knowledge: Knowledge, authored: AuthoredJoin) -> str:
+    """Returns the join's name."""
     entities, joins = knowledge.facts.entities, knowledge.facts.joins
     for field, name, columns in (
         ("from", authored.source, authored.columns.keys()),
@@ -101,13 +109,14 @@ def _lay_join(knowledge: Knowledge, authored: AuthoredJoin) -> None:
             require_known(f"attribute of {name}", columns, entities[name].attributes)
     if authored.role and "@" in authored.role:
         raise Refusal("invalid_input", "A role cannot hold @, which parts the steps of a path.", path=("role",))
-    join = Join(
-        source=authored.source, target=authored.target, columns=authored.columns, role="_".join(authored.columns)
-    )
+    # In the table's order, since a store may keep a document's keys in any.
+    role = "_".join(name for name in entities[authored.source].attributes if name in authored.columns)
+    join = Join(source=authored.source, target=authored.target, columns=authored.columns, role=role)
     same = joins.get(join.name)
     joins[join.name] = join.model_copy(update={"role": authored.role or (same or join).role})
     fact = fact_id("join", join.name)
-    knowledge.signals[fact] = _signal(authored, declared=knowledge.signals.get(fact) == DECLARED)
+    knowledge.signals[fact] = _signal(authored, declared=same is not None)
+    return join.name
 
 
 def _lay_metric(knowledge: Knowledge, name: str, authored: AuthoredMetric, dialect: Dialect) -> None:
@@ -116,8 +125,8 @@ def _lay_metric(knowledge: Knowledge, name: str, authored: AuthoredMetric, diale
     with at("entity"):
         require_known("entity", [authored.entity], knowledge.facts.entities)
     with at("expr"):
-        attributes = knowledge.facts.entities[authored.entity].attributes
-        reads = compile_expression(authored.expr, authored.entity, attributes, dialect).reads
+        entity = knowledge.facts.entities[authored.entity]
+        reads = compile_expression(authored.expr, authored.entity, entity, dialect).reads
     metric = Metric(entity=authored.entity, expr=authored.expr, reads=reads)
     knowledge.facts.metrics[name] = metric.model_copy(update=_wording(authored))
     knowledge.signals[fact_id("metric", name)] = _signal(authored, declared=False)

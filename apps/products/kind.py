@@ -1,6 +1,7 @@
 """The product as a signable kind."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Annotated, Literal
 from zoneinfo import available_timezones
 
@@ -54,9 +55,9 @@ class ProductKind(Kind[Product, ProductDefinition]):
                 require_known("metric", [name], facts.metrics)
                 if (entity := facts.metrics[name].entity) not in definition.entities:
                     raise Refusal("invalid_input", f"The metric {name} is of {entity}. Add `{entity}: []` to entities.")
-        if definition.time_zone != "UTC" and definition.time_zone not in available_timezones():
+        if definition.time_zone != "UTC" and definition.time_zone not in _time_zones():
             with at("time_zone"):
-                raise unknown("time zone", definition.time_zone, available_timezones())
+                raise unknown("time zone", definition.time_zone, _time_zones())
         thing.save()
 
     def content(self, thing: Product) -> Json:
@@ -68,6 +69,12 @@ class ProductKind(Kind[Product, ProductDefinition]):
 
     def parts(self, thing: Product) -> list[Signable]:
         return [thing.ontology]
+
+
+@cache
+def _time_zones() -> set[str]:
+    """Only as Area/City: PostgreSQL reads a bare name such as CET as a fixed offset, with no summer time."""
+    return {name for name in available_timezones() if "/" in name}
 
 
 def _frozen(product: Product) -> Content:

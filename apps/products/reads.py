@@ -16,6 +16,7 @@ from apps.products.content import Content
 from apps.trust.selectors import verified_content
 from apps.warehouse.catalogue import NUMBERS, Shape, ValueType
 from apps.warehouse.client import Warehouse
+from apps.warehouse.engine import Decoder, mistyped
 
 
 class ResultColumn(TypedDict):
@@ -83,10 +84,13 @@ def _columns(blueprint: Blueprint, planned: Plan) -> list[tuple[Shape, ResultCol
     ]
 
 
-def _decoded(rows: list[Any], decoders: list[Any]) -> list[Any]:
+def _decoded(rows: list[Any], decoders: list[Decoder | None]) -> list[Any]:
     """Column by column, which also drops the statement's own last column."""
-    columns = [
-        [None if cell is None else decode(cell) for cell in cells] if decode else cells
-        for decode, cells in zip(decoders, zip(*rows, strict=True), strict=False)
-    ]
+    try:
+        columns = [
+            [None if cell is None else decode(cell) for cell in cells] if decode else cells
+            for decode, cells in zip(decoders, zip(*rows, strict=True), strict=False)
+        ]
+    except (ArithmeticError, TypeError, ValueError):
+        raise mistyped() from None
     return list(zip(*columns, strict=True))

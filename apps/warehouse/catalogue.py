@@ -10,6 +10,7 @@ ValueType = Literal[
 ]
 NUMBERS: tuple[ValueType, ...] = ("integer", "decimal", "float")
 MOMENTS: tuple[ValueType, ...] = ("date", "timestamp", "timestamptz")
+TIMES: tuple[ValueType, ...] = (*MOMENTS, "time")
 
 
 @dataclass(frozen=True)

@@ -28,8 +28,7 @@ class Warehouse:
         self._idle: deque[Any] = deque()
 
     def fetch(self, sql: str, parameters: Sequence[object] = ()) -> Rows:
-        with suppress(IndexError):
-            link = self._idle.pop()
+        if link := self._kept():
             try:
                 return self._fetch_on(link, sql, parameters)
             except Refusal as refusal:
@@ -42,9 +41,14 @@ class Warehouse:
         return self.engine.catalogue(self.fetch)
 
     def close(self) -> None:
+        while link := self._kept():
+            link.close()
+
+    def _kept(self) -> Any:
+        # Looking before taking would race with another thread.
         with suppress(IndexError):
-            while True:
-                self._idle.pop().close()
+            return self._idle.pop()
+        return None
 
     def _fetch_on(self, link: Any, sql: str, parameters: Sequence[object]) -> Rows:
         try:

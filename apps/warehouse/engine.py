@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from decimal import Decimal
 from typing import Any, Generic, Literal, Protocol, TypeVar
 
 from sqlglot import exp
@@ -20,6 +21,8 @@ class Dialect(ABC):
 
     name: str
     sqlglot: str
+    # Whether times are values of their own, which can be subtracted, cast and taken apart.
+    calculates_with_times: bool
 
     def quote(self, *names: str) -> str:
         return ".".join('"' + name.replace('"', '""') + '"' for name in names)
@@ -35,6 +38,10 @@ class Dialect(ABC):
     def comparable(self, column: str, shape: Shape) -> str:
         """The column in a form that can be grouped, ordered and compared with a parameter."""
 
+    def operand(self, column: str, shape: Shape) -> str:
+        """The column in a form that can be calculated with, or held against a bound."""
+        return column
+
     @abstractmethod
     def period(self, column: str, shape: Shape, grain: Grain, time_zone: str) -> str:
         """The first date of the period that holds the column's value."""
@@ -43,16 +50,18 @@ class Dialect(ABC):
     def contains(self, text: str, part: str) -> str: ...
 
     @abstractmethod
-    def exact_sum(self, total: exp.Sum | exp.Avg, shape: Shape) -> exp.Expr:
-        """The aggregate, over values of that shape, made to give the same digits in whatever order rows arrive."""
+    def exact(self, operation: exp.Expr, shape: Shape) -> exp.Expr:
+        """An aggregate or a step of arithmetic, over numbers of that shape, made to lose nothing.
 
-    @abstractmethod
-    def fractional(self, number: exp.Expr) -> exp.Expr:
-        """The number in a type whose division keeps the remainder."""
+        A sum gives the same digits in whatever order rows arrive, and a division keeps its remainder.
+        """
 
     @abstractmethod
     def decoder(self, shape: Shape) -> Decoder | None:
-        """Turns a fetched value that is not NULL into its JSON form. None if it is in that form already."""
+        """Turns a fetched value that is not NULL into its JSON form. None if it is in that form already.
+
+        It raises ValueError for a value that is not of that shape.
+        """
 
 
 class Closable(Protocol):
@@ -83,7 +92,7 @@ class Engine(Dialect, Generic[Link]):
 def json_float(value: Any) -> object:
     """JSON has no NaN or infinity, and null would read as no value."""
     number = float(value)
-    return number if math.isfinite(number) else str(number)
+    return number if math.isfinite(number) else str(Decimal(number))
 
 
 # No refusal quotes a driver's words about connecting: they can hold any part of the connection string.
@@ -105,3 +114,12 @@ def rejected(cause: str) -> Refusal:
         "an administrator must run `assay connect` again and sign what moved."
     )
     return Refusal("warehouse_rejected", message, status=409)
+
+
+def mistyped() -> Refusal:
+    message = (
+        "A column holds a value that is not of its declared type, such as text among numbers or a date that is not "
+        "in ISO 8601 form, so the result could be wrong. An administrator must correct the data or, if the type has "
+        "changed, run `assay connect` again."
+    )
+    return Refusal("mistyped_data", message, status=409)

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from apps.core.refusal import Refusal, shown, unknown
 from apps.ontology.expressions import compile_expression
 from apps.ontology.facts import Facts
-from apps.products.compiler.paths import Graph, Steps
+from apps.products.compiler.paths import MAX_STEPS, Graph, Steps
 from apps.warehouse.catalogue import MOMENTS, Shape
 from apps.warehouse.engine import Dialect, Grain
 
@@ -48,7 +48,7 @@ class Blueprint:
         self.graph = Graph(facts)
         self.tables = {name: dialect.quote(each.namespace, each.table) for name, each in facts.entities.items()}
         self.expressions = {
-            name: compile_expression(metric.expr, metric.entity, facts.entities[metric.entity].attributes, dialect)
+            name: compile_expression(metric.expr, metric.entity, facts.entities[metric.entity], dialect)
             for name, metric in facts.metrics.items()
         }
         self.members = {
@@ -75,15 +75,17 @@ class Blueprint:
     def _untimed(self, spelling: str) -> Member | None:
         if spelling in self.members or "@" not in spelling:
             return self.members.get(spelling)
-        entity, _, rest = spelling.partition("@")
-        names = [name for name in self.manifest.entities.get(entity, ()) if rest.endswith(f".{name}")]
-        if not names:
+        fitting = (
+            member
+            for member in self.members.values()
+            if spelling.startswith(f"{member.entity}@") and spelling.endswith(f".{member.attribute}")
+        )
+        if not (found := max(fitting, key=lambda member: len(member.entity) + len(member.attribute), default=None)):
             return None
-        name = max(names, key=len)
-        steps = tuple(rest.removesuffix(f".{name}").split("@"))
+        steps = tuple(spelling[len(found.entity) + 1 : -len(found.attribute) - 1].split("@"))
         for step in steps:
             if step not in self.graph.step_names:
                 raise unknown("role or entity in this product", step, self.graph.step_names, code="unknown_member")
-        if len(steps) > 16:
-            raise Refusal("unknown_member", "A path takes at most 16 named steps. Name fewer.")
-        return replace(self.members[f"{entity}.{name}"], steps=steps)
+        if len(steps) > MAX_STEPS:
+            raise Refusal("unknown_member", f"A path takes at most {MAX_STEPS} named steps. Name fewer.")
+        return replace(found, steps=steps)

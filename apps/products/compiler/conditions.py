@@ -1,5 +1,6 @@
 """Checks a filter's values against its attribute's type, so that the warehouse never has to guess."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time
@@ -14,8 +15,10 @@ from apps.products.compiler.request import Op
 from apps.warehouse.catalogue import ValueType
 
 MAX_VALUES = 500
+RANGES = ("lt", "lte", "gt", "gte", "between")
 
-_RANGES = ("lt", "lte", "gt", "gte", "between")
+# Python would also read 2024-W13 as one day, and the offset in 2024-03-31+02:00 as a time.
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]|$)")
 _NONE, _SEVERAL = (range(1), "no value"), (range(1, MAX_VALUES + 1), f"a list of 1 to {MAX_VALUES} values")
 _ARITIES = {
     "is_null": _NONE,
@@ -35,13 +38,13 @@ class Condition:
 
 def condition(member: Member, op: Op, value: object, time_zone: str) -> Condition:
     kind = member.shape.type
-    if (op == "contains" and kind not in ("text", "other")) or (op in _RANGES and kind in ("boolean", "other")):
+    if (op == "contains" and kind not in ("text", "other")) or (op in RANGES and kind in ("boolean", "other")):
         raise Refusal("invalid_filter", f"{member} is of type {kind}, to which {op} does not apply. Use eq or in.")
     values = tuple(_read(member, each) for each in _listed(member, op, value))
     if kind not in ("timestamp", "timestamptz") or not values:
         return Condition(member, op, values)
     days = [type(each) is date for each in values]
-    if any(days) and op not in _RANGES:
+    if any(days) and op not in RANGES:
         if not all(days):
             raise Refusal("invalid_filter", f"The filter on {member} mixes dates with times. Give only one sort.")
         return Condition(replace(member, grain="day"), op, values)
@@ -105,13 +108,27 @@ def _integer(text: str) -> int:
 
 
 def _text(text: str) -> str:
-    if "\x00" in text:
+    if b"\x00" in text.encode():
         raise ValueError
     return text
 
 
 def _date_or_time(text: str) -> date:
-    return date.fromisoformat(text) if len(text) <= 10 else datetime.fromisoformat(text)
+    if not _ISO_DATE.match(text):
+        raise ValueError
+    return date.fromisoformat(text) if len(text) == 10 else datetime.fromisoformat(text)
+
+
+def _date(text: str) -> date:
+    if isinstance(day := _date_or_time(text), datetime):
+        raise ValueError
+    return day
+
+
+def _time(text: str) -> time:
+    if (moment := time.fromisoformat(text)).tzinfo:
+        raise ValueError
+    return moment
 
 
 _READERS: dict[ValueType, tuple[Callable[[str], object], str]] = {
@@ -122,8 +139,8 @@ _READERS: dict[ValueType, tuple[Callable[[str], object], str]] = {
     "text": (_text, "text"),
     "other": (_text, "text"),
     "uuid": (UUID, "a UUID"),
-    "date": (date.fromisoformat, "a date such as 2024-03-31"),
+    "date": (_date, "a date such as 2024-03-31"),
     "timestamp": (_date_or_time, "a date such as 2024-03-31, or a time such as 2024-03-31T14:30:00"),
     "timestamptz": (_date_or_time, "a date such as 2024-03-31, or a time such as 2024-03-31T14:30:00Z"),
-    "time": (time.fromisoformat, "a time such as 14:30:00"),
+    "time": (_time, "a time with no zone, such as 14:30:00"),
 }

@@ -1,17 +1,21 @@
 """Finds the ways from one entity to another."""
 
 import heapq
-from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import combinations, count
+from itertools import count
 
 from apps.core.refusal import Refusal
 from apps.ontology.facts import Facts
 
 MAX_CANDIDATES = 12
-MAX_SEARCH = 20_000
+MAX_SEARCH = 2000
+MAX_STEPS = 16
+
+# A path costs 1 a hop, and this much more for a 1:N: any number of to-one hops is cheaper than one of those.
+_FAN = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +29,10 @@ class Hop:
     to_one: bool
     # Each column at this end, with its partner at the other.
     columns: tuple[tuple[str, str], ...]
+
+    @property
+    def cost(self) -> int:
+        return 1 if self.to_one else 1 + _FAN
 
     def __str__(self) -> str:
         return f"{self.source} -> {self.target} ({'N:1' if self.to_one else '1:N'}, by {self.role})"
@@ -41,74 +49,113 @@ def first_fan(path: Path) -> int | None:
 
 class Graph:
     def __init__(self, facts: Facts) -> None:
-        self._hops: dict[str, list[Hop]] = {name: [] for name in facts.entities}
+        self._leaving: dict[str, list[Hop]] = {name: [] for name in facts.entities}
+        self._entering: dict[str, list[Hop]] = {name: [] for name in facts.entities}
+        # The hops that would take each step that a request can name.
+        self._taking: dict[str, list[Hop]] = {name: [] for name in facts.entities}
         for name, join in sorted(facts.joins.items()):
             pairs = tuple(sorted(join.columns.items()))
             back = tuple((to, column) for column, to in pairs)
-            self._hops[join.source].append(Hop(name, join.role, join.source, join.target, True, pairs))
-            self._hops[join.target].append(Hop(name, join.role, join.target, join.source, False, back))
-        self.step_names = {*facts.entities, *(join.role for join in facts.joins.values())}
+            for hop in (
+                Hop(name, join.role, join.source, join.target, True, pairs),
+                Hop(name, join.role, join.target, join.source, False, back),
+            ):
+                self._leaving[hop.source].append(hop)
+                self._entering[hop.target].append(hop)
+                self._taking[hop.target].append(hop)
+                self._taking.setdefault(hop.role, []).append(hop)
+        self.step_names = self._taking.keys()
         self.candidates = lru_cache(maxsize=4096)(self._candidates)
+        self._costs_through = lru_cache(maxsize=4096)(self._through)
 
     def connected_to(self, entity: str) -> set[str]:
-        return set(self._fans_to(entity))
+        return set(self._costs({entity: 0}))
 
     def spelling(self, root: str, path: Path) -> Steps | None:
-        """The fewest steps that name this path and no other."""
-        names = [*(hop.role for hop in path), *(hop.target for hop in path[:-1])]
-        tries = [*combinations(names, 1), *combinations(names, 2), tuple(names[: len(path)]), tuple(names)]
-        return next((steps for steps in tries if self.candidates(root, path[-1].target, steps) == [path]), None)
+        """Steps that name this path and no other, none of which can be left out."""
+
+        def singles_out(steps: Steps) -> bool:
+            with suppress(Refusal):
+                return self.candidates(root, path[-1].target, steps) == [path]
+            return False
+
+        roles_and_entities = (*(hop.role for hop in path), *(hop.target for hop in path[:-1]))
+        steps = tuple(name for name in roles_and_entities if "@" not in name)
+        if single := next((name for name in steps if singles_out((name,))), None):
+            return (single,)
+        if not singles_out(steps):
+            return None
+        for index in reversed(range(len(steps))):
+            if singles_out(fewer := steps[:index] + steps[index + 1 :]):
+                steps = fewer
+        return steps if len(steps) <= MAX_STEPS else None
 
     def _candidates(self, root: str, target: str, steps: Steps) -> list[Path]:
         """The paths with the fewest 1:N hops; and where steps are named, the shortest of those that take them all."""
-        if root == target and not steps:
-            return [()]
         found: list[Path] = []
-        best = None
-        for fans, length, path, arrived in self._walk(root, target, steps):
-            rank = (fans, length if steps else 0)
-            if best is not None and (rank > best or len(found) == MAX_CANDIDATES):
+        dearest = 0
+        for least, path, arrived in self._walk(root, target, steps):
+            if found and (least > dearest or len(found) == MAX_CANDIDATES):
                 break
             if arrived:
-                best = rank
                 found.append(path)
+                dearest = least if steps else least // _FAN * _FAN + _FAN - 1
         return found
 
-    def _walk(self, root: str, target: str, steps: Steps) -> Iterator[tuple[int, int, Path, bool]]:
-        """Partial paths, in order of the fewest 1:N hops that each could end with, then of length."""
-        ahead, order = self._fans_to(target), count()
-        queue: list[tuple[int, int, int, int, Path, Steps]] = []
-        if root in ahead:
-            queue.append((ahead[root], 0, next(order), 0, (), _without(steps, root)))
+    def _walk(self, root: str, target: str, steps: Steps) -> Iterator[tuple[int, Path, bool]]:
+        """A*: partial paths, in order of the least that each could cost, and the longest first among equals."""
+        order = count()
+        queue: list[tuple[int, int, int, Path, Steps]] = [(0, 0, next(order), (), _without(steps, root))]
         for _ in range(MAX_SEARCH):
             if not queue:
                 return
-            bound, length, _, fans, path, unmet = heapq.heappop(queue)
-            here = path[-1].target if path else root
-            arrived = here == target and not unmet
-            yield bound, length, path, arrived
-            visited = {root, *(hop.target for hop in path)}
-            for hop in [] if arrived else self._hops[here]:
-                # An entity is entered a second time only by a role that the request names.
-                if hop.target not in visited or hop.role in unmet:
-                    taken, left = fans + (not hop.to_one), _without(_without(unmet, hop.role), hop.target)
-                    heapq.heappush(
-                        queue, (taken + ahead[hop.target], length + 1, next(order), taken, (*path, hop), left)
-                    )
-        message = f"Too many paths lead from {root} to {target} to search. Name one with {target}@ROLE.ATTRIBUTE."
+            least, _, _, path, unmet = heapq.heappop(queue)
+            arrived = (path[-1].target if path else root) == target and not unmet
+            yield least, path, arrived
+            if not arrived:
+                spent = sum(hop.cost for hop in path)
+                for hop, ahead, left in self._onward(root, target, path, unmet):
+                    heapq.heappush(queue, (spent + hop.cost + ahead, -len(path), next(order), (*path, hop), left))
+        message = f"Too many paths lead from {root} to {target} to search. Name the role of each join on the way."
         raise Refusal("ambiguous_path", message)
 
-    def _fans_to(self, target: str) -> dict[str, int]:
-        """From each entity that reaches the target, the fewest 1:N hops on the way."""
-        fans, queue = {target: 0}, deque([target])
+    def _onward(self, root: str, target: str, path: Path, unmet: Steps) -> Iterator[tuple[Hop, int, Steps]]:
+        """Each next hop that may still lead there, with the least that the rest could cost and the steps left."""
+        visited = {root, *(hop.target for hop in path)}
+
+        def is_open(hop: Hop) -> bool:
+            # An entity is entered a second time only by a role that the request names.
+            return hop.target not in visited or hop.role in unmet
+
+        # Costed afresh, without the entities behind: a dense graph is full of dead ends that lead back through them.
+        direct = self._costs({target: 0}, is_open)
+        for hop in filter(is_open, self._leaving[path[-1].target if path else root]):
+            if hop.target in direct:
+                left = _without(_without(unmet, hop.role), hop.target)
+                detours = (self._costs_through(step, target).get(hop.target, 0) for step in left)
+                yield hop, max([direct[hop.target], *detours]), left
+
+    def _through(self, step: str, target: str) -> dict[str, int]:
+        """From each entity, the least that it costs to take the step and then reach the target."""
+        after = self._costs({target: 0})
+        starts: dict[str, int] = {}
+        for hop in self._taking[step]:
+            cost = hop.cost + after.get(hop.target, 0)
+            starts[hop.source] = min(cost, starts.get(hop.source, cost))
+        return self._costs(starts)
+
+    def _costs(self, ends: dict[str, int], is_open: Callable[[Hop], bool] = lambda _: True) -> dict[str, int]:
+        """From each entity that reaches one of the ends, the least that it costs, that end's own cost included."""
+        costs: dict[str, int] = {}
+        queue = sorted((cost, entity) for entity, cost in ends.items())
         while queue:
-            for back in self._hops[here := queue.popleft()]:
-                # Walked towards the target, a hop that is to-one from here is a 1:N.
-                total = fans[here] + back.to_one
-                if total < fans.get(back.target, total + 1):
-                    fans[back.target] = total
-                    queue.append(back.target)
-        return fans
+            cost, here = heapq.heappop(queue)
+            if here not in costs:
+                costs[here] = cost
+                for hop in self._entering[here]:
+                    if hop.source not in costs and is_open(hop):
+                        heapq.heappush(queue, (cost + hop.cost, hop.source))
+        return costs
 
 
 def _without(steps: Steps, name: str) -> Steps:

@@ -4,9 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import count
 
+from apps.ontology.expressions import ALIAS
 from apps.products.compiler.blueprint import Blueprint, Member
-from apps.products.compiler.conditions import Condition
-from apps.products.compiler.paths import Hop, Path, first_fan
+from apps.products.compiler.conditions import RANGES, Condition
+from apps.products.compiler.paths import Hop, Path
 from apps.products.compiler.plan import Plan, Scan
 
 # `ne` and `not_in` keep NULL, so that a filter and its opposite part the rows between them.
@@ -57,6 +58,8 @@ class _Scope:
     tests: list[str] = field(default_factory=list)
     # What lies beyond a 1:N hop is never joined in, where it would multiply rows. It gets a scope of its own.
     branches: dict[Path, "_Scope"] = field(default_factory=dict)
+    # Whether a filter applies here or in any branch, so that a row which leads to nothing here is left out.
+    filtered: bool = False
 
     def clauses(self) -> str:
         return f"FROM {self.source}" + (f" WHERE {' AND '.join(self.tests)}" if self.tests else "")
@@ -87,16 +90,17 @@ class _Writer:
         return Statement(f"{prefix}SELECT {', '.join(columns)} {clauses}{tail}", self.parameters, unproven)
 
     def _scan(self, scan: Scan) -> tuple[list[str], str]:
-        plan, scope = self.plan, _Scope(f"{self.blueprint.tables[scan.entity]} t0", {(): "t0"})
+        plan, scope = self.plan, _Scope(f"{self.blueprint.tables[scan.entity]} {ALIAS}", {(): ALIAS})
         for index, (member, path) in enumerate(zip(plan.fields, scan.field_paths, strict=True)):
-            holder, value = self._value(scope, member, path)
-            holder.selected[index] = value
+            holder, alias = self._follow(scope, path)
+            holder.selected[index] = self._value(alias, member)
         for each, operand, path in zip(plan.conditions, self.operands, scan.condition_paths, strict=True):
-            holder, value = self._value(scope, each.member, path)
+            holder, alias = self._follow(scope, path)
+            value = self._value(alias, each.member, bounded=each.op in RANGES)
             test = self.dialect.contains(value, operand) if each.op == "contains" else None
             holder.tests.append(test or _TESTS[each.op].format(value, operand))
-        for path, branch in scope.branches.items():
-            self._attach(scope, path, branch)
+            holder.filtered = True
+        self._attach_branches(scope)
         columns = [scope.selected[index] for index in range(len(plan.fields))]
         columns += [self.blueprint.expressions[metric].sql for metric in scan.metrics]
         return columns, scope.clauses() + (self._grouping() if scan.metrics else "")
@@ -112,58 +116,88 @@ class _Writer:
             names = ", ".join([*fields, *(metrics[metric] for metric in scan.metrics)])
             named.append(f"s{number} ({names}) AS (SELECT {', '.join(columns)} {clauses})")
             padded = [*fields, *(name if metric in scan.metrics else "NULL" for metric, name in metrics.items())]
-            stacked.append(f"SELECT {', '.join(padded)} FROM s{number}")
+            stacked.append(f"SELECT {number}, {', '.join(padded)} FROM s{number}")
         # A first member with no rows names the columns, and gives each NULL beneath it a type.
-        header = ", ".join([*(f"s0.{name} AS {name}" for name in fields), *metrics.values()])
+        header = ", ".join(["0 AS scan", *(f"s0.{name} AS {name}" for name in fields), *metrics.values()])
         scans = ", ".join(f"s{number}" for number in range(len(plan.scans)))
         union = " UNION ALL ".join([f"SELECT {header} FROM {scans} WHERE 1 = 0", *stacked])
-        values = [
-            f"coalesce(max({name}), 0)" if self.blueprint.expressions[metric].counts else f"max({name})"
-            for metric, name in metrics.items()
-        ]
+        values = [self._regrouped(metric, name) for metric, name in metrics.items()]
         return f"WITH {', '.join(named)} ", ([*fields, *values], f"FROM ({union}) stacked{self._grouping()}")
+
+    def _regrouped(self, metric: str, column: str) -> str:
+        """In a group that only another scan found, a metric has its value over no rows."""
+        expression, entity = self.blueprint.expressions[metric], self.blueprint.facts.metrics[metric].entity
+        if expression.null_over_nothing:
+            return f"max({column})"
+        number = [scan.entity for scan in self.plan.scans].index(entity)
+        over_nothing = f"SELECT {expression.sql} FROM {self.blueprint.tables[entity]} {ALIAS} WHERE 1 = 0"
+        return f"CASE WHEN count(*) FILTER (WHERE scan = {number}) > 0 THEN max({column}) ELSE ({over_nothing}) END"
 
     def _grouping(self) -> str:
         positions = ", ".join(str(index + 1) for index in range(len(self.plan.fields)))
         # Over no rows an aggregate still gives one, which would hide that the filters matched nothing.
         return f" GROUP BY {positions}" if positions else " HAVING count(*) > 0"
 
-    def _value(self, scope: _Scope, member: Member, path: Path) -> tuple[_Scope, str]:
-        if (fan := first_fan(path)) is not None:
-            trunk, path = path[: fan + 1], path[fan + 1 :]
-            if trunk not in scope.branches:
-                alias = f"t{next(self.numbers)}"
-                scope.branches[trunk] = _Scope(f"{self.blueprint.tables[trunk[-1].target]} {alias}", {(): alias})
-            scope = scope.branches[trunk]
-        column = f"{self._reach(scope, path)}.{self.dialect.quote(member.attribute)}"
+    def _value(self, alias: str, member: Member, *, bounded: bool = False) -> str:
+        column = f"{alias}.{self.dialect.quote(member.attribute)}"
         if member.grain:
-            return scope, self.dialect.period(column, member.stored, member.grain, self.blueprint.manifest.time_zone)
-        return scope, self.dialect.comparable(column, member.stored)
+            return self.dialect.period(column, member.stored, member.grain, self.blueprint.manifest.time_zone)
+        return (self.dialect.operand if bounded else self.dialect.comparable)(column, member.stored)
+
+    def _follow(self, scope: _Scope, path: Path) -> tuple[_Scope, str]:
+        """The scope that holds the path's last entity, and its alias there."""
+        start = 0
+        for end, hop in enumerate(path, 1):
+            if not hop.to_one:
+                trunk, start = path[start:end], end
+                if trunk not in scope.branches:
+                    alias = self._alias()
+                    scope.branches[trunk] = _Scope(f"{self.blueprint.tables[hop.target]} {alias}", {(): alias})
+                scope = scope.branches[trunk]
+        return scope, self._reach(scope, path[start:])
 
     def _reach(self, scope: _Scope, path: Path) -> str:
         """Joins are LEFT, so that a row whose foreign key is NULL stays, in the NULL group."""
         if path not in scope.aliases:
             near, hop = self._reach(scope, path[:-1]), path[-1]
-            alias = scope.aliases[path] = f"t{next(self.numbers)}"
-            quote = self.dialect.quote
-            on = " AND ".join(f"{alias}.{quote(far)} = {near}.{quote(column)}" for column, far in hop.columns)
-            scope.source += f" LEFT JOIN {self.blueprint.tables[hop.target]} {alias} ON {on}"
+            far = scope.aliases[path] = self._alias()
+            scope.source += f" LEFT JOIN {self.blueprint.tables[hop.target]} {far} ON {self._on(hop, near, far)}"
         return scope.aliases[path]
 
-    def _attach(self, scope: _Scope, path: Path, branch: _Scope) -> None:
-        near, alias, quote = self._reach(scope, path[:-1]), branch.aliases[()], self.dialect.quote
-        ends = [(f"{alias}.{quote(far)}", f"{near}.{quote(column)}") for column, far in path[-1].columns]
-        if not branch.selected:
-            branch.tests[:0] = [f"{far} = {column}" for far, column in ends]
-            scope.tests.append(f"EXISTS (SELECT 1 {branch.clauses()})")
-            return
-        # Each row meets each of its distinct groups once, however many rows beyond the hop lead there.
-        keys = [f"{far} AS k{index}" for index, (far, _) in enumerate(ends)]
-        columns = ", ".join([*keys, *(f"{value} AS d{index}" for index, value in branch.selected.items())])
-        on = " AND ".join(f"g{alias}.k{index} = {column}" for index, (_, column) in enumerate(ends))
-        join = "JOIN" if branch.tests else "LEFT JOIN"
-        scope.source += f" {join} (SELECT DISTINCT {columns} {branch.clauses()}) g{alias} ON {on}"
-        scope.selected |= {index: f"g{alias}.d{index}" for index in branch.selected}
+    def _attach_branches(self, scope: _Scope) -> None:
+        for path, branch in scope.branches.items():
+            self._attach_branches(branch)
+            scope.filtered |= branch.filtered
+            near, hop = self._reach(scope, path[:-1]), path[-1]
+            if branch.selected:
+                self._join_groups(scope, near, hop, branch)
+            else:
+                branch.tests.insert(0, self._on(hop, near, branch.aliases[()]))
+                scope.tests.append(f"EXISTS (SELECT 1 {branch.clauses()})")
+
+    def _join_groups(self, scope: _Scope, near: str, hop: Hop, branch: _Scope) -> None:
+        """Each row meets each of its distinct groups once, however many rows beyond the hop lead there."""
+        # The keys are read from the one side. The many may spell one key in ways that DISTINCT keeps apart.
+        owner, groups = self._alias(), self._alias()
+        branch.source += (
+            f" JOIN {self.blueprint.tables[hop.source]} {owner} ON {self._on(hop, owner, branch.aliases[()])}"
+        )
+        keys = {f"k{index}": self.dialect.quote(column) for index, (column, _) in enumerate(hop.columns)}
+        columns = [f"{owner}.{column} AS {key}" for key, column in keys.items()]
+        columns += [f"{value} AS d{index}" for index, value in branch.selected.items()]
+        on = " AND ".join(f"{near}.{column} = {groups}.{key}" for key, column in keys.items())
+        join = "JOIN" if branch.filtered else "LEFT JOIN"
+        scope.source += f" {join} (SELECT DISTINCT {', '.join(columns)} {branch.clauses()}) {groups} ON {on}"
+        scope.selected |= {index: f"{groups}.d{index}" for index in branch.selected}
+
+    def _on(self, hop: Hop, near: str, far: str) -> str:
+        """The one side comes first, since its collation is the key's, and an engine may go by the first."""
+        quote = self.dialect.quote
+        pairs = [(f"{near}.{quote(column)}", f"{far}.{quote(partner)}") for column, partner in hop.columns]
+        return " AND ".join(" = ".join(reversed(pair) if hop.to_one else pair) for pair in pairs)
+
+    def _alias(self) -> str:
+        return f"t{next(self.numbers)}"
 
     def _bind(self, condition: Condition) -> str:
         first = len(self.parameters) + 1

@@ -1,10 +1,13 @@
 """PostgreSQL as a warehouse."""
 
+import re
 from collections.abc import Callable, Sequence
 from datetime import datetime
 from typing import Any
 
+import orjson
 import psycopg
+from psycopg.adapt import AdaptersMap
 from psycopg.types.string import TextLoader
 from sqlglot import exp
 
@@ -13,6 +16,8 @@ from apps.warehouse.catalogue import Catalogue, ForeignKey, Shape, Table, ValueT
 from apps.warehouse.engine import Decoder, Engine, Grain, Rows, json_float, rejected, timed_out, unavailable
 
 CONNECT_SECONDS = 5
+# How long the server has, once its own statement timeout has run out, to say so.
+GRACE_SECONDS = 1
 
 _TYPES: dict[str, ValueType] = {
     "int2": "integer",
@@ -38,17 +43,20 @@ _CONNECT_FAILURES = {
     "password": "it rejected the password. Check the login, and percent-encode any @ : / or % in the password",
     "pg_hba": "its pg_hba.conf does not admit this host or login. Add a rule for them",
     "too many": "it has no connection to spare. Try again, or raise its max_connections",
+    "starting up": "it is starting up. Try again",
+    "shutting down": "it is shutting down. Try again",
     'role "': "the login does not exist or may not log in. Check the user name",
     'database "': "the database does not exist, or the login may not connect to it. Check its name",
     "resolve": "its host name is unknown. Check the host, and percent-encode any @ : / or % in the password",
-    "timeout": f"it did not answer within {CONNECT_SECONDS} seconds. Check the host, the port and any firewall",
+    "timeout": "it did not answer in time. Check the host, the port and any firewall",
     "refused": "it refused the connection. Check that it is running, and the host and port",
     "SSL": "TLS could not be agreed. Check sslmode and the certificates",
 }
 
 _SESSION = """
 SET default_transaction_read_only = on; SET statement_timeout = {milliseconds}; SET TimeZone = 'UTC';
-SET DateStyle = 'ISO'; SET IntervalStyle = 'iso_8601'; SET extra_float_digits = 1
+SET DateStyle = 'ISO'; SET IntervalStyle = 'iso_8601'; SET extra_float_digits = 1;
+SET standard_conforming_strings = on
 """
 
 _COLUMNS = """
@@ -70,10 +78,10 @@ WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND NOT c.relispartition
 ORDER BY n.nspname, c.relname, a.attnum
 """
 
-_NAMES = """ARRAY(
-    SELECT a.attname::text FROM unnest({numbers}) WITH ORDINALITY k (number, position)
+_NAMES = """to_json(ARRAY(
+    SELECT a.attname FROM unnest({numbers}) WITH ORDINALITY k (number, position)
     JOIN pg_attribute a ON a.attrelid = {table} AND a.attnum = k.number ORDER BY k.position
-)"""
+))"""
 
 # A query on a parent by plain inheritance also sees its children's rows, which its indexes do not cover.
 _KEYS = f"""
@@ -93,6 +101,19 @@ WHERE x.contype = 'f' ORDER BY x.conname
 """
 
 
+def _adapters() -> AdaptersMap:
+    """All but plain numbers and booleans arrive as the server spells them.
+
+    That is exact, keeps a decimal's scale, has room for `infinity`, and fits in JSON whatever the type.
+    """
+    adapters = AdaptersMap(psycopg.adapters)
+    for known in psycopg.postgres.types:
+        adapters.register_loader(known.array_oid, TextLoader)
+        if _TYPES.get(known.name) not in ("integer", "float", "boolean"):
+            adapters.register_loader(known.oid, TextLoader)
+    return adapters
+
+
 class _Link(psycopg.Connection[Any]):
     """Gives up on a server that has gone silent, which its own statement timeout cannot do."""
 
@@ -108,6 +129,7 @@ class _Link(psycopg.Connection[Any]):
 class PostgreSQL(Engine[_Link]):
     name = "postgresql"
     sqlglot = "postgres"
+    calculates_with_times = True
     schemes = ("postgresql", "postgres")
 
     def placeholder(self, position: int) -> str:
@@ -126,17 +148,18 @@ class PostgreSQL(Engine[_Link]):
         return f"CAST(date_trunc('{grain}', {local}) AS date)"
 
     def contains(self, text: str, part: str) -> str:
-        return f"strpos({text}, {part}) > 0"
+        # On a `citext`, strpos itself would ignore case.
+        return f"strpos(CAST({text} AS text), {part}) > 0"
 
-    def exact_sum(self, total: exp.Sum | exp.Avg, shape: Shape) -> exp.Expr:
-        if shape.type == "float":
+    def exact(self, operation: exp.Expr, shape: Shape) -> exp.Expr:
+        first = operation.this
+        if isinstance(operation, exp.AggFunc) and shape.type == "float":
             # By way of text, since a direct cast keeps only six digits of a `real`.
-            value = total.this.expressions[0] if isinstance(total.this, exp.Distinct) else total.this
+            value = first.expressions[0] if isinstance(first, exp.Distinct) else first
             value.replace(exp.cast(exp.cast(value, "text"), "decimal"))
-        return total
-
-    def fractional(self, number: exp.Expr) -> exp.Expr:
-        return exp.cast(number, "decimal")
+        elif isinstance(operation, exp.Div) and shape.type == "integer":
+            first.replace(exp.cast(first, "decimal"))
+        return operation
 
     def decoder(self, shape: Shape) -> Decoder | None:
         return _DECODERS.get(shape.type)
@@ -147,20 +170,18 @@ class PostgreSQL(Engine[_Link]):
                 url,
                 autocommit=True,
                 cursor_factory=psycopg.RawCursor,
-                connect_timeout=CONNECT_SECONDS,
+                context=_adapters(),
+                connect_timeout=max(1, int(min(CONNECT_SECONDS, timeout))),
                 client_encoding="utf8",
                 fallback_application_name="assay",
             )
             link.execute(_SESSION.format(milliseconds=round(timeout * 1000)))
-        except (psycopg.ProgrammingError, UnicodeError):
+        except (psycopg.ProgrammingError, ValueError):
             message = "The connection string is malformed. Check its options, and percent-encode the password."
             raise Refusal("invalid_url", message) from None
         except psycopg.Error as error:
             raise unavailable(connect_failure(error)) from None
-        link.patience = timeout + 2
-        # The server's own spelling is exact, keeps a decimal's scale, and has room for `infinity`.
-        for type_name in ("numeric", "date", "time", "timestamp", "timestamptz", "interval", "uuid"):
-            link.adapters.register_loader(type_name, TextLoader)
+        link.patience = timeout + GRACE_SECONDS
         return link
 
     def fetch(self, link: _Link, sql: str, parameters: Sequence[object], timeout: float) -> Rows:
@@ -181,23 +202,41 @@ class PostgreSQL(Engine[_Link]):
         for namespace, name, column, type_name, modifier in fetch(_COLUMNS):
             if (namespace, name) not in tables:
                 tables[namespace, name] = Table(namespace=namespace, name=name)
-            scale = (modifier - 4) & 0xFFFF if type_name == "numeric" and modifier >= 4 else None
-            tables[namespace, name].columns[column] = Shape(_TYPES.get(type_name, "other"), scale)
-        for namespace, name, primary, enforced, columns in fetch(_KEYS):
+            tables[namespace, name].columns[column] = _shape(type_name, modifier)
+        for namespace, name, primary, enforced, names in fetch(_KEYS):
             if table := tables.get((namespace, name)):
+                columns = orjson.loads(names)
                 table.primary_key = columns if primary else table.primary_key
                 table.unique += [columns] if enforced else []
-        for namespace, name, to_namespace, to_name, columns, to_columns in fetch(_FOREIGN_KEYS):
+        for namespace, name, to_namespace, to_name, names, to_names in fetch(_FOREIGN_KEYS):
             if table := tables.get((namespace, name)):
-                pairs = list(zip(columns, to_columns, strict=True))
+                pairs = list(zip(orjson.loads(names), orjson.loads(to_names), strict=True))
                 table.foreign_keys.append(ForeignKey(columns=pairs, namespace=to_namespace, table=to_name))
         default = fetch("SELECT current_schema()")[0][0] or "public"
         return Catalogue(engine=self.name, default_namespace=default, tables=list(tables.values()))
 
 
 def connect_failure(error: psycopg.Error) -> str:
-    causes = (cause for words, cause in _CONNECT_FAILURES.items() if words in str(error))
+    # A quoted name may hold any of the words.
+    said = re.sub(r"""(["']).*?\1""", '""', str(error))
+    causes = (cause for words, cause in _CONNECT_FAILURES.items() if words in said)
     return next(causes, "connecting failed. Check that it is running, and the address")
+
+
+def _shape(type_name: str, modifier: int) -> Shape:
+    if type_name != "numeric" or modifier < 4:
+        return Shape(_TYPES.get(type_name, "other"))
+    # Eleven bits, signed. A negative scale rounds to tens or more, and leaves no digits after the point.
+    scale = (modifier - 4) & 0x7FF
+    return Shape("decimal", scale if scale < 0x400 else 0)
+
+
+def _integer(value: float | str) -> int | str:
+    """The sum of a bigint is a numeric, which arrives as text. Past 64 bits it stays so, as JSON libraries need."""
+    whole = int(value)
+    if isinstance(value, float) and whole != value:
+        raise ValueError
+    return whole if -(2**63) <= whole < 2**63 else str(whole)
 
 
 def _timestamp(text: str) -> str:
@@ -208,8 +247,7 @@ def _timestamp(text: str) -> str:
 
 
 _DECODERS: dict[ValueType, Decoder] = {
-    # The sum of a bigint is a numeric.
-    "integer": int,
+    "integer": _integer,
     "float": json_float,
     "timestamp": _timestamp,
     "timestamptz": _timestamp,

@@ -1,0 +1,89 @@
+"""What an expression may say. Anything that is not listed here is refused."""
+
+from collections.abc import Collection, Iterable
+
+import sqlglot
+from sqlglot import exp
+from sqlglot.errors import ParseError, SqlglotError
+
+from apps.core.refusal import Refusal, nearest, shown
+
+SPREADS = (exp.Stddev, exp.StddevPop, exp.StddevSamp, exp.Variance, exp.VariancePop)
+AGGREGATES = (exp.Sum, exp.Avg, exp.Min, exp.Max, exp.Count, *SPREADS)
+ARITHMETIC = (exp.Add, exp.Sub, exp.Mul, exp.Div, exp.Mod)
+ROUNDINGS = (exp.Neg, exp.Abs, exp.Floor, exp.Ceil, exp.Round)
+CHOICES = (exp.Coalesce, exp.Greatest, exp.Least, exp.Nullif, exp.Case, exp.If)
+COMPARISONS = (exp.EQ, exp.NEQ, exp.LT, exp.LTE, exp.GT, exp.GTE, exp.In, exp.Between)
+TESTS = (*COMPARISONS, exp.Is, exp.Like, exp.ILike)
+LOGIC = (exp.And, exp.Or, exp.Not, exp.Boolean)
+TEXTS = (exp.Lower, exp.Upper, exp.Trim, exp.DPipe)
+_VALUES = (exp.Column, exp.Literal, exp.Null, exp.Cast, exp.Length, exp.Extract)
+_SYNTAX = (exp.Paren, exp.Distinct, exp.Filter, exp.Where, exp.Identifier, exp.DataType, exp.DataTypeParam)
+_ALLOWED = frozenset(AGGREGATES + ARITHMETIC + ROUNDINGS + CHOICES + TESTS + LOGIC + TEXTS + _VALUES + _SYNTAX)
+
+
+def breaks(why: str, suggestions: Iterable[str] = ()) -> Refusal:
+    return Refusal("invalid_metric", f"The expression breaks rule V4: {why}.", suggestions=suggestions)
+
+
+def parse(text: str, entity: str, attributes: Collection[str], alias: str, dialect: str) -> exp.Expr:
+    """The expression's tree, with each column spelled as its attribute is and read from `alias`."""
+    try:
+        statements = [each for each in sqlglot.parse(text, dialect) if each]
+    except SqlglotError as error:
+        place = f" near column {error.errors[0]['col']}" if isinstance(error, ParseError) and error.errors else ""
+        raise breaks(f"it is not valid SQL{place}. Write one such as sum(price * quantity)") from None
+    if len(statements) != 1:
+        raise breaks("it must be one SQL expression, such as sum(price * quantity)")
+    tree = exp.Paren(this=statements[0])
+    for node in tree.walk():
+        if not _is_allowed(node):
+            raise breaks(f"a metric cannot use {shown(node.sql(dialect))}. Put that in a warehouse view")
+    for column in list(tree.find_all(exp.Column)):
+        column.replace(exp.column(_attribute(column, entity, attributes), alias, quoted=True))
+    _check_aggregation(tree)
+    return tree
+
+
+def _is_allowed(node: exp.Expr) -> bool:
+    match node:
+        case exp.Var():
+            # It is written out unquoted, however it was given.
+            return isinstance(node.parent, exp.Extract) and node.name.isalpha()
+        case exp.Star():
+            return isinstance(node.parent, exp.Count)
+        case exp.Filter():
+            return isinstance(node.this, AGGREGATES)
+        case exp.In():
+            return bool(node.expressions)
+        case _:
+            return type(node) in _ALLOWED
+
+
+def _attribute(column: exp.Column, entity: str, attributes: Collection[str]) -> str:
+    qualifier = ".".join(part.name for part in column.parts[:-1])
+    if qualifier and qualifier.casefold() != entity.casefold():
+        raise breaks(f"it reads {shown(qualifier)}, and a metric reads only its own entity, {entity}")
+    if column.name in attributes:
+        return column.name
+    names = [name for name in attributes if name.casefold() == column.name.casefold()]
+    if len(names) != 1:
+        near = names or nearest(column.name, attributes)
+        raise breaks(f"{entity} has no attribute {shown(column.name)}. Use {' or '.join(near)}", near)
+    return names[0]
+
+
+def _check_aggregation(tree: exp.Expr) -> None:
+    aggregates = list(tree.find_all(*AGGREGATES))
+    if not aggregates:
+        raise breaks("it has no aggregate. Wrap it in sum, count, avg, min or max")
+    for aggregate in aggregates:
+        if aggregate.find_ancestor(*AGGREGATES, exp.Where):
+            raise breaks("one aggregate is inside another. Keep one")
+        # SQLite reads max(a, b) as the greater of the two in each row.
+        first = aggregate.this
+        if first is None or aggregate.expressions or (isinstance(first, exp.Distinct) and len(first.expressions) != 1):
+            raise breaks(f"{aggregate.key} takes one argument")
+    for column in tree.find_all(exp.Column):
+        if not column.find_ancestor(*AGGREGATES, exp.Where):
+            raise breaks(f"{column.name} is outside any aggregate. Move it inside one")
