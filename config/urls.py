@@ -1,8 +1,10 @@
-from django.http import HttpResponse
 from django.urls import include, path
 
 from apps.accounts import api as accounts
 from apps.agents import api as agents
+from apps.circle import api as circle
+from apps.core import pages
+from apps.core.admin import site
 from apps.core.views import health
 from apps.doors.rest import routes
 from apps.evidence import api as evidence
@@ -10,10 +12,18 @@ from apps.ontology import api as ontology
 from apps.trust import api as trust
 from apps.turns import api as turns
 
-endpoints = [endpoint for app in (turns, trust, ontology, agents, accounts, evidence) for endpoint in app.endpoints]
+apis = (turns, trust, ontology, agents, accounts, evidence, circle)
+endpoints = [endpoint for api in apis for endpoint in api.endpoints]
 
 urlpatterns = [
     path("api/v1/", include(routes(endpoints))),
     path("healthz", health),
-    path("sign-in/<token>", lambda *_, **__: HttpResponse(), name="sign-in-link"),
+    path("", include("apps.circle.urls")),
+    path("", include("apps.accounts.urls")),
+    path("admin/", site.urls),
 ]
+
+handler400 = pages.bad_request
+handler403 = pages.forbidden
+handler404 = pages.not_found
+handler500 = pages.server_error

@@ -1,0 +1,96 @@
+"""Works out "Why trust this answer?" from a turn's record."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from apps.circle import wording
+from apps.circle.wording import Label, counted
+from apps.core.principal import Principal
+from apps.evidence.verifier import Json
+from apps.ontology.signal import Signal, weakest
+from apps.turns.gates import GATES
+from apps.turns.receipts import receipt_id, turn_of
+from apps.turns.selectors import TurnRecord, turn_record
+
+_REPORTED = {
+    "question": "the question",
+    "conversation": "the conversation's id",
+    "end_user": "who the end user is",
+    "model": "the model's name",
+    "usage": "the tokens used",
+}
+
+
+@dataclass(frozen=True)
+class Check:
+    title: str
+    label: Label
+    detail: str
+
+
+@dataclass(frozen=True)
+class WeakestFact:
+    confidence: str
+    method: str
+    validation: str
+
+
+@dataclass(frozen=True)
+class Assurance:
+    checks: list[Check]
+    weakest: WeakestFact | None
+    executed: list[str]
+    reported: list[str]
+
+
+def assurance(principal: Principal, record: TurnRecord) -> Assurance:
+    reads = [step for step in record.steps if "result" in step["blobs"]] + _cited_reads(principal, record)
+    screened: Json = next((step["detail"] for step in reversed(record.steps) if "gates" in step["detail"]), {})
+    stamped = record.review or screened
+    checks = [_check(name, stamped) for name in dict.fromkeys([*GATES, *stamped.get("gates", ())])]
+    ran = sum(stamp["result"] in ("clean", "findings") for stamp in stamped.get("gates", {}).values())
+    refusals = sum(step["status"] == "refused" for step in record.steps)
+    done = {"read": len(reads), "refusal": refusals, "check": ran}
+    executed = [counted(number, noun) for noun, number in done.items() if number]
+    return Assurance(checks, _weakest(reads), executed, _reported(record))
+
+
+def _cited_reads(principal: Principal, record: TurnRecord) -> list[Json]:
+    """The reads of other turns that the answer names by receipt."""
+    receipts = {source["receipt"] for source in (record.review or {}).get("sources", ()) if source["receipt"]}
+    others = sorted({turn_of(receipt) for receipt in receipts} - {record.id})
+    return [step for turn in others for step in turn_record(principal, turn).steps if receipt_id(step) in receipts]
+
+
+def _check(name: str, stamped: Json) -> Check:
+    stamp = stamped.get("gates", {}).get(name)
+    label = wording.RESULTS[stamp["result"]] if stamp else wording.UNSTAMPED
+    detail = label.meaning or f"{_found(name, stamped)} {wording.MODES[stamp['mode']]}".strip()
+    return Check(GATES[name].title if name in GATES else name, label, detail)
+
+
+def _found(gate: str, stamped: Json) -> str:
+    if gate == "figures":
+        tally = [f"{stamped['figures'][kind]} {kind}" for kind in wording.FIGURES if kind in stamped["figures"]]
+    elif gate == "outbound":
+        tally = [f"{number} {category.replace('_', ' ')}" for category, number in stamped["findings"].items()]
+    else:
+        return ""
+    return f"{', '.join(tally)}." if tally else "None found."
+
+
+def _weakest(reads: list[Json]) -> WeakestFact | None:
+    if not reads:
+        return None
+    provenances = (step["detail"]["provenance"] for step in reads)
+    signal = weakest(Signal(each["inference_method"], each["validation_state"]) for each in provenances)
+    return WeakestFact(signal.confidence, wording.METHODS[signal.inference_method], signal.validation_state)
+
+
+def _reported(record: TurnRecord) -> list[str]:
+    names = Counter(name.partition(" ")[0] for step in record.steps for name in step["reported"])
+    sources = names.pop("source", 0)
+    return [
+        *(_REPORTED.get(name, name) for name in names),
+        *([f"{counted(sources, 'source')} that it handed in"] if sources else []),
+    ]

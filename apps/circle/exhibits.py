@@ -1,0 +1,135 @@
+"""Sets out for reading what a turn keeps: the rows behind a figure, and the contents of a step."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+from apps.circle.wording import FIGURES, Label
+from apps.turns.selectors import ROWS_SHOWN, Excerpt, Lineage, StepContents
+
+_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")
+_CLAUSE = re.compile(r" (?=(?:FROM|LEFT JOIN|WHERE|GROUP BY|HAVING|UNION ALL|ORDER BY|LIMIT) )")
+_QUOTED = re.compile(r"""("[^"]*"|'[^']*')""")
+
+# In the order that they are shown. A blob of any other name follows, under that name.
+_TITLES = {
+    "refusal": "What the agent was told",
+    "question": "Question",
+    "request": "Request",
+    "plan": "Plan",
+    "sql": "SQL",
+    "result": "Rows",
+    "answer": "Answer, as delivered",
+    "end_user": "End user",
+}
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str | None
+    numeric: bool
+    marked: bool
+
+
+@dataclass(frozen=True)
+class Grid:
+    head: list[Cell]
+    rows: list[tuple[int, list[Cell]]]
+    # How many rows there are, drawn or not.
+    total: int
+
+
+@dataclass(frozen=True)
+class Exhibit:
+    title: str
+    text: str | None = None
+    grid: Grid | None = None
+    is_code: bool = False
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Trace:
+    number: int
+    written: str
+    label: Label
+    operation: str | None
+    expected: str | None
+    exhibits: list[Exhibit]
+    # Whether some source that it rests on has been erased.
+    incomplete: bool
+
+
+def trace(number: int, lineage: Lineage) -> Trace:
+    figure = lineage.figure
+    return Trace(
+        number=number,
+        written=lineage.written,
+        label=FIGURES[figure["class"]],
+        operation=figure.get("operation"),
+        expected=_grouped(figure.get("expected")),
+        exhibits=[_excerpt(each) for each in lineage.excerpts],
+        incomplete=len(lineage.excerpts) < len(figure["origins"]),
+    )
+
+
+def step_exhibits(contents: StepContents) -> list[Exhibit]:
+    # The marks are offsets, which the page has already drawn on the answer.
+    names = [name for name in dict.fromkeys([*_TITLES, *contents.blobs]) if name in contents.blobs and name != "marks"]
+    return [_blob(name, contents.blobs[name]) for name in names]
+
+
+def _excerpt(excerpt: Excerpt) -> Exhibit:
+    note = "read by Assay" if excerpt.receipt else "handed in by the host"
+    if excerpt.text is not None:
+        return Exhibit(excerpt.source, excerpt.text, note=note)
+    grid = _grid(excerpt.columns, excerpt.rows, excerpt.rows_used, marked=excerpt.column)
+    return Exhibit(excerpt.source, grid=grid, note=note)
+
+
+def _blob(name: str, text: str) -> Exhibit:
+    title = _TITLES.get(name, name.capitalize())
+    if name == "result" or name.startswith("source "):
+        source = json.loads(text)
+        if "text" in source:
+            return Exhibit(title, source["text"], note=source["name"])
+        columns, rows = [column["name"] for column in source["columns"]], source["rows"]
+        grid = _grid(columns, list(enumerate(rows[:ROWS_SHOWN], 1)), len(rows))
+        return Exhibit(title, grid=grid, note=source["name"])
+    if name in ("request", "end_user"):
+        fields = (f"{key}: {json.dumps(value, ensure_ascii=False)}" for key, value in json.loads(text).items())
+        return Exhibit(title, "\n".join(fields), is_code=True)
+    return Exhibit(title, _by_clause(text) if name == "sql" else text, is_code=name in ("plan", "sql"))
+
+
+def _by_clause(sql: str) -> str:
+    return "".join(part if index % 2 else _CLAUSE.sub("\n", part) for index, part in enumerate(_QUOTED.split(sql)))
+
+
+def _grid(
+    columns: Sequence[str], rows: Sequence[tuple[int, Sequence[object]]], total: int, marked: int | None = None
+) -> Grid:
+    texts = [(number, [_text(value) for value in row]) for number, row in rows]
+    numeric = [
+        all(text is None or _NUMBER.fullmatch(text) for text in (row[index] for _, row in texts))
+        for index in range(len(columns))
+    ]
+
+    def cells(row: Sequence[str | None]) -> list[Cell]:
+        # Only the marked column is known to hold amounts. Another may hold years or ids.
+        return [
+            Cell(_grouped(text) if index == marked else text, numeric[index], index == marked)
+            for index, text in enumerate(row)
+        ]
+
+    return Grid(cells(columns), [(number, cells(row)) for number, row in texts], total)
+
+
+def _grouped(text: str | None) -> str | None:
+    return f"{Decimal(text):,f}" if text and _NUMBER.fullmatch(text) else text
+
+
+def _text(value: object) -> str | None:
+    return value if value is None or isinstance(value, str) else json.dumps(value, ensure_ascii=False)

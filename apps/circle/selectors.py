@@ -1,0 +1,113 @@
+"""Works out the one thing that a person should do next, from what they may see."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any, Literal
+
+from django.conf import settings
+from django.utils import timezone
+
+from apps.accounts.models import ApiKey
+from apps.agents.models import Agent
+from apps.circle import commands
+from apps.circle.wording import counted
+from apps.core.inputs import parse
+from apps.core.principal import Principal
+from apps.ontology.models import Ontology
+from apps.ontology.selectors import knowledge_at
+from apps.products.models import Product
+from apps.trust.models import Signable
+from apps.trust.selectors import Blocker, blockers, state, visible
+from apps.turns.search import Search, search_turns, visible_turns
+
+Act = Literal["connect", "define_product", "sign", "define_agent", "grant", "create_key", "ask", "review", "none"]
+
+FINDINGS_COUNTED = 20
+FINDINGS_AGE = timedelta(days=7)
+
+
+@dataclass(frozen=True)
+class NextStep:
+    act: Act
+    title: str
+    reason: str
+    # False if the person lacks the role, and must ask an admin.
+    yours: bool = True
+    command: str | None = None
+    # What to sign, or the turn to look at.
+    subject: Blocker | None = None
+    turn: str | None = None
+
+
+def next_step(principal: Principal) -> NextStep:
+    if principal.sees_everything or "owner" in principal.roles:
+        return next(_owed(principal), NextStep("none", "Nothing needs you", "No turn had findings in the last 7 days."))
+    return NextStep("none", "Nothing needs you", "Turns are shown to their agent's owner, to auditors and to admins.")
+
+
+def _owed(principal: Principal) -> Iterator[NextStep]:
+    """In order of need. Only the first is taken, so each step may assume that those before it are done."""
+    builds = principal.is_admin or "owner" in principal.roles
+    products, agents = visible(principal, Product), visible(principal, Agent)
+    if not Ontology.objects.exists():
+        reason = "Assay reads its catalogue and makes an ontology of the tables, keys and joins. It writes nothing."
+        yield NextStep("connect", "Connect a database", reason, principal.is_admin, commands.CONNECT)
+    if not Product.objects.exists():
+        reason = "A product names what an agent may read. Start from this one, and add the entities that you need."
+        command = commands.define(principal, _first_product(principal))
+        yield NextStep("define_product", "Define and sign a product", reason, builds, command)
+    yield from _signing(principal, [product for product in products if state(product) != "trusted"])
+    if not agents:
+        reason = "An agent reaches only the products that are granted to it, and its answers are screened."
+        grants = [product.name for product in products[:1]]
+        agent = {"kind": "agent", "name": _free_name(), "owner": principal.name, "products": grants}
+        yield NextStep("define_agent", "Define an agent", reason, builds, commands.define(principal, agent))
+    if not (granted := Agent.objects.filter(pk__in=[agent.pk for agent in agents], products__isnull=False).first()):
+        reason = "It reaches no data until an admin, or a product's owner, grants it one."
+        command = commands.grant(agents[0].name, products[0].name if products else "PRODUCT")
+        yield NextStep("grant", f"Grant a product to {agents[0].name}", reason, builds and bool(products), command)
+    yield from _findings(principal)
+    if granted and not ApiKey.objects.filter(agent__in=[agent.name for agent in agents], revoked_at=None).exists():
+        reason = "The agent's host sends it with every call. It is shown once, so keep it somewhere safe."
+        command = commands.create_key(principal, granted.name)
+        yield NextStep("create_key", f"Make a key for {granted.name}", reason, builds, command)
+    if not visible_turns(principal).exists():
+        reason = (
+            f"Point the agent's host at `{settings.ASSAY_URL}/mcp` with the agent's key. "
+            "Or hand in an answer yourself, and see Assay catch a figure that nothing backs."
+        )
+        yield NextStep("ask", "Run the first turn", reason, builds, commands.first_turn())
+    yield from _signing(principal, [agent for agent in agents if state(agent) in ("unsigned", "changed")])
+
+
+def _signing(principal: Principal, things: Iterable[Signable]) -> Iterator[NextStep]:
+    for thing in things:
+        first, *_ = [*blockers(thing), Blocker(thing.kind, thing.name, state(thing))]
+        why = "It has changed since it was signed." if first.state == "changed" else "It has never been signed."
+        if first.kind != thing.kind:
+            stake = f"The {thing} rests on it."
+        else:
+            stake = "No agent can read it until it is." if thing.kind == "product" else "Each of its turns says so."
+        title, command = f"Sign the {first.kind} {first.name}", f"assay sign {first.kind} {first.name}"
+        yield NextStep("sign", title, f"{why} {stake}", principal.is_admin, command, subject=first)
+
+
+def _findings(principal: Principal) -> Iterator[NextStep]:
+    latest = search_turns(principal, parse(Search, {"verdict": "findings", "limit": FINDINGS_COUNTED + 1})).turns
+    if turns := [turn for turn in latest if turn.opened_at > timezone.now() - FINDINGS_AGE]:
+        many = f"over {FINDINGS_COUNTED} turns" if len(turns) > FINDINGS_COUNTED else counted(len(turns), "turn")
+        reason = "In the last 7 days, a check found personal data, or a figure that the data does not back."
+        yield NextStep("review", f"Look at {many} with findings", reason, turn=turns[0].id)
+
+
+def _first_product(principal: Principal) -> dict[str, Any]:
+    ontology, entities = "ONTOLOGY", {"ENTITY": ["ATTRIBUTE"]}
+    for each in visible(principal, Ontology)[:1]:
+        name, entity = min(knowledge_at(each.name, each.revision).facts.entities.items())
+        ontology, entities = each.name, {name: list(entity.attributes)[:2]}
+    return {"kind": "product", "name": "first_product", "ontology": ontology, "entities": entities}
+
+
+def _free_name() -> str:
+    return "analyst" if not Agent.objects.filter(name="analyst").exists() else "NAME"

@@ -1,0 +1,63 @@
+"""The tags and filters that every template has."""
+
+import re
+from datetime import datetime
+
+from django.template import Library, RequestContext
+from django.urls import reverse
+from django.utils.html import escape, format_html
+from django.utils.safestring import SafeString, mark_safe
+
+from apps.circle import wording
+from apps.circle.wording import Label
+
+register = Library()
+
+register.filter(wording.attempt)
+register.filter(wording.counted)
+register.filter(wording.step_title)
+
+
+@register.simple_tag
+def icon(name: str) -> SafeString:
+    """One of the symbols in parts/icons.html."""
+    return format_html('<svg class="icon" aria-hidden="true"><use href="#icon-{}"/></svg>', name)
+
+
+@register.simple_tag
+def badge(label: Label) -> SafeString:
+    return format_html('<span class="badge {}">{}{}</span>', label.tone, icon(label.icon), label.text)
+
+
+@register.simple_tag
+def turn_badge(outcome: str, verdict: str | None) -> SafeString:
+    return badge(wording.turn_label(outcome, verdict))
+
+
+@register.simple_tag(takes_context=True)
+def nav_link(context: RequestContext, route: str, text: str, symbol: str) -> SafeString:
+    url, here = reverse(route), context.request.path
+    current = "page" if here == url or (url != "/" and here.startswith(url)) else "false"
+    return format_html('<a href="{}" aria-current="{}">{}<span>{}</span></a>', url, current, icon(symbol), text)
+
+
+@register.filter
+def with_code(message: object) -> SafeString:
+    """Escapes one of Assay's own messages, and sets what it has in backticks as code."""
+    return mark_safe(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(message)))
+
+
+@register.filter
+def actor(recorded: str) -> str:
+    kind, _, name = recorded.partition(":")
+    return f"{name}, on the command line" if kind == "operator" else name
+
+
+@register.filter
+def spaced(identifier: str) -> str:
+    return identifier.replace("_", " ")
+
+
+@register.filter
+def moment(timestamp: str) -> datetime:
+    return datetime.fromisoformat(timestamp)

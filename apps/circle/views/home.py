@@ -1,0 +1,59 @@
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST, require_safe
+
+from apps.agents.models import Agent
+from apps.circle.selectors import next_step
+from apps.circle.wording import STATES
+from apps.core.inputs import parse
+from apps.core.pages import principal_of
+from apps.core.principal import Principal
+from apps.products.models import Product
+from apps.trust import services
+from apps.trust.api import Subject
+from apps.trust.models import Signable
+from apps.trust.selectors import blockers, state, visible
+from apps.turns.search import Search, search_turns
+
+RECENT_TURNS = 8
+
+# The way to a first turn, by the acts that each stage takes.
+_STAGES = {
+    "Database": ("connect",),
+    "Product": ("define_product",),
+    "Agent": ("define_agent", "grant"),
+    "Key": ("create_key",),
+    "First turn": ("ask",),
+}
+
+
+@require_safe
+def home(request: HttpRequest) -> HttpResponse:
+    principal = principal_of(request)
+    step = next_step(principal)
+    context = {
+        "step": step,
+        "stages": list(_STAGES),
+        "stage": next((number for number, acts in enumerate(_STAGES.values(), 1) if step.act in acts), None),
+        "turns": search_turns(principal, parse(Search, {"limit": RECENT_TURNS})).turns,
+        "products": [_listed(principal, product) for product in visible(principal, Product)],
+        "agents": [_listed(principal, agent) for agent in visible(principal, Agent)],
+    }
+    return render(request, "circle/home.html", context)
+
+
+@require_POST
+def sign(request: HttpRequest, kind: str, name: str) -> HttpResponse:
+    subject = parse(Subject, {"kind": kind, "name": name})
+    outcome = services.sign(principal_of(request), subject.kind, subject.name)
+    messages.success(request, f"Signed the {outcome.kind} {outcome.name}.")
+    for caveat in outcome.caveats:
+        messages.warning(request, f"Caveat, {caveat}")
+    return redirect("home")
+
+
+def _listed(principal: Principal, thing: Signable) -> dict[str, object]:
+    blocking = blockers(thing)
+    signable = principal.is_admin and not (thing.is_signed_as_it_stands or blocking)
+    return {"thing": thing, "label": STATES[state(thing)], "blocking": blocking, "signable": signable}

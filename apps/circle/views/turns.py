@@ -1,0 +1,98 @@
+from collections import Counter
+from typing import Any
+from urllib.parse import urlencode
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.views.decorators.http import require_safe
+from django_htmx.http import replace_url
+
+from apps.agents.models import Agent
+from apps.circle import commands, exhibits, wording
+from apps.circle.answer import lay_out
+from apps.circle.assurance import assurance
+from apps.core.inputs import Input, parse
+from apps.core.pages import is_htmx, principal_of
+from apps.core.principal import Principal
+from apps.core.refusal import Refusal
+from apps.trust.selectors import visible
+from apps.turns import selectors
+from apps.turns.api import bundle_download
+from apps.turns.gates import UNVOUCHED
+from apps.turns.search import Search, search_turns
+from apps.turns.selectors import TurnRecord
+
+# An answer may run to a million characters, and a page of that many figures would be of use to no one.
+ANSWER_SHOWN = 50_000
+
+
+class Opened(Input):
+    figure: int | None = None
+
+
+@require_safe
+def turn_list(request: HttpRequest) -> HttpResponse:
+    principal = principal_of(request)
+    # A form sends its empty fields too.
+    given = {name: value for name, value in request.GET.dict().items() if value}
+    filters = {name: value for name, value in given.items() if name != "before"}
+    context: dict[str, Any] = {"given": given, "newest": _list_url(filters)}
+    try:
+        page, status = search_turns(principal, parse(Search, given)), 200
+        context |= {"turns": page.turns, "older": page.older and _list_url({**filters, "before": page.older})}
+    except Refusal as refusal:
+        context["refusal"], status = refusal, refusal.status
+    if is_htmx(request):
+        return replace_url(render(request, "circle/parts/results.html", context, status=status), _list_url(given))
+    choices = {"agents": visible(principal, Agent), "verdicts": wording.VERDICTS, "outcomes": wording.OUTCOMES}
+    return render(request, "circle/turns.html", context | choices, status=status)
+
+
+@require_safe
+def turn_page(request: HttpRequest, turn: str) -> HttpResponse:
+    principal, number = principal_of(request), parse(Opened, {"figure": request.GET.get("figure")}).figure
+    if is_htmx(request) and number is not None:
+        return render(request, "circle/parts/trace.html", {"trace": _trace(principal, turn, number)})
+    record = selectors.turn_record(principal, turn)
+    if number is None:
+        number = _most_doubtful(record)
+    classes = Counter[str](figure["class"] for figure in record.figures)
+    context = {
+        "turn": record,
+        "label": wording.turn_label(record.outcome, record.verdict),
+        "blocks": lay_out((record.answer or "")[:ANSWER_SHOWN], record.figures, record.findings),
+        "cut_at": ANSWER_SHOWN if len(record.answer or "") > ANSWER_SHOWN else None,
+        "legend": {kind: classes[kind] for kind in wording.FIGURES if kind in classes},
+        "masked": bool(record.review and record.review["gates"].get("outbound", {}).get("mode") == "enforce"),
+        "trace": None if number is None else _trace(principal, turn, number),
+        "assurance": assurance(principal, record),
+        "verify": record.seal and commands.verify(record.id, record.seal.fingerprint),
+    }
+    return render(request, "circle/turn.html", context)
+
+
+@require_safe
+def step_page(request: HttpRequest, turn: str, number: int) -> HttpResponse:
+    contents = selectors.step_contents(principal_of(request), turn, number)
+    context = {"step": contents.step, "exhibits": exhibits.step_exhibits(contents)}
+    return render(request, "circle/parts/step.html" if is_htmx(request) else "circle/step.html", context)
+
+
+@require_safe
+def bundle(request: HttpRequest, turn: str) -> HttpResponse:
+    return bundle_download(principal_of(request), turn)
+
+
+def _list_url(query: dict[str, Any]) -> str:
+    return f"{reverse('turns')}?{urlencode(query)}".removesuffix("?")
+
+
+def _trace(principal: Principal, turn: str, number: int) -> exhibits.Trace:
+    return exhibits.trace(number, selectors.lineage(principal, turn, number))
+
+
+def _most_doubtful(record: TurnRecord) -> int | None:
+    """The number of the figure that is open when the page loads."""
+    classes: list[str] = [figure["class"] for figure in record.figures]
+    return next((classes.index(kind) + 1 for kind in (*UNVOUCHED, *classes[:1]) if kind in classes), None)

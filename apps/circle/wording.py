@@ -1,0 +1,110 @@
+"""The words and the mark for each state that a page shows. Every mark has its own shape, so none rests on colour."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from apps.evidence.verifier import Json
+
+
+@dataclass(frozen=True)
+class Label:
+    text: str
+    tone: Literal["good", "warn", "bad", "plain"]
+    icon: str
+    meaning: str = ""
+
+
+VERDICTS = {
+    "verified": Label("Verified", "good", "pass", "Every check ran, and none found anything."),
+    "findings": Label("Findings", "warn", "warn", "A check found something. Read it before you rely on the answer."),
+    "not_checked": Label("Not checked", "plain", "skip", "A check did not run, so Assay does not vouch for this."),
+}
+
+OUTCOMES = {
+    "open": Label("Open", "plain", "clock", "The turn is still open, so it has no verdict and no seal yet."),
+    "answered": Label("Answered", "plain", "pass"),
+    "called": Label("Single call", "plain", "call", "A call outside any turn. It is sealed, and has no answer."),
+    "refused": Label("Refused", "plain", "refuse", "Assay refused the call, and no data went out."),
+    "abandoned": Label("Abandoned", "plain", "skip", "No final answer was handed in, so it was sealed as it stood."),
+}
+
+STATES = {
+    "trusted": Label("Trusted", "good", "pass"),
+    "unattested": Label("Signed", "good", "pass"),
+    "changed": Label("Changed", "warn", "warn"),
+    "unsigned": Label("Unsigned", "plain", "skip"),
+}
+
+RESULTS = {
+    "clean": Label("Passed", "good", "pass"),
+    "findings": Label("Findings", "warn", "warn"),
+    "failed": Label("Failed to run", "bad", "fail", "The check itself failed."),
+    "abstained": Label("Did not run", "plain", "skip", "It had nothing to check."),
+    "off": Label("Did not run", "plain", "skip", "It is off for this agent."),
+}
+UNSTAMPED = Label("Did not run", "plain", "skip", "It was not applied to this turn.")
+
+MODES = {"enforce": "Set to enforce.", "annotate": "Set to add a note.", "observe": "Set only to record."}
+
+FIGURES = {
+    "contradicted": Label("Contradicted", "bad", "fail", "The data holds another value."),
+    "unreceipted": Label(
+        "Unreceipted", "warn", "ask", "Nothing that the agent read or handed in backs this figure. It may be made up."
+    ),
+    "quoted": Label("Quoted", "good", "pass", "It matches its source, at the precision written."),
+    "derived": Label("Derived", "good", "pass", "Assay worked it out again from the rows, and it agrees."),
+    "literal": Label(
+        "Literal", "plain", "quote", "It repeats a number from the question. No source backs it or contradicts it."
+    ),
+}
+
+METHODS = {
+    "llm_suggested": "suggested by a model",
+    "observed_in_query_log": "seen in the query log",
+    "dbt_import": "imported from dbt",
+    "fk_constraint": "read from the schema",
+    "manually_authored": "written by a person",
+}
+
+_ATTEMPTS = {
+    "open_turn": "opening a turn",
+    "list_products": "listing the products",
+    "describe_product": "describing a product",
+    "query_product": "a read",
+    "check_answer": "an answer",
+    "screen_text": "screening a text",
+    "unknown": "a call to an unknown tool",
+}
+
+
+def turn_label(outcome: str, verdict: str | None) -> Label:
+    return VERDICTS[verdict] if verdict else OUTCOMES[outcome]
+
+
+def attempt(tool: str) -> str:
+    return _ATTEMPTS.get(tool, f"a call to {tool}")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def step_title(step: Json) -> str:
+    match step["tool"], step["detail"]:
+        case tool, {"code": code}:
+            ending = "failed" if step["status"] == "error" else "was refused"
+            return f"{attempt(tool).capitalize()} {ending}: {code.replace('_', ' ')}"
+        case "open_turn", _:
+            return "Opened the turn with the question"
+        case "list_products", _:
+            return "Listed the products that it may read"
+        case "describe_product", {"product": product}:
+            return f"Looked up what {product} offers"
+        case "query_product", {"product": product, "row_count": rows, "truncated": truncated}:
+            return f"Read {counted(rows, 'row')} from {product}{', and there were more' if truncated else ''}"
+        case "check_answer", {"draft": draft, "withheld": withheld}:
+            return f"Handed in {'a draft' if draft else 'the answer'}{', which was withheld' if withheld else ''}"
+        case "screen_text", _:
+            return "Had a text screened"
+        case tool, _:
+            return f"Called {tool}"

@@ -1,0 +1,49 @@
+import json
+
+import yaml
+from django.contrib import admin
+
+from apps.core.admin import ReadOnlyAdmin, preformatted, site, time_column
+from apps.trust import selectors
+from apps.trust.models import Signature
+from apps.trust.selectors import Thing
+
+
+class SignableAdmin(ReadOnlyAdmin[Thing]):
+    list_display: tuple[str, ...] = ("name", "owner", "state", "signed_by")
+    list_select_related = ("owner", "signature")
+    search_fields = ("name",)
+    ordering = ("name",)
+    fields = ("name", "owner", "state", "signed_by", "digest", "definition")
+
+    def state(self, thing: Thing) -> str:
+        state = selectors.state(thing)
+        return "Signed" if state == "unattested" else state.capitalize()
+
+    @admin.display(description="last signed by")
+    def signed_by(self, thing: Thing) -> str | None:
+        return thing.signature.signer if thing.signature else None
+
+    def definition(self, thing: Thing) -> str:
+        document = {"kind": thing.kind, "name": thing.name, **thing.document}
+        return preformatted(yaml.safe_dump(document, sort_keys=False, allow_unicode=True, default_flow_style=None))
+
+
+@admin.register(Signature, site=site)
+class SignatureAdmin(ReadOnlyAdmin[Signature]):
+    about = "Every signed version of an ontology, product or agent, with the report that it was signed on."
+    list_display = ("name", "kind", "signer", "signed")
+    search_fields = ("name", "signer")
+    ordering = ("-signed_at",)
+    fields = ("name", "kind", "signer", "signed", "signed_content", "validation_report")
+    signed = staticmethod(time_column("signed_at", "signed"))
+
+    def signed_content(self, signature: Signature) -> str:
+        return _indented(signature.content)
+
+    def validation_report(self, signature: Signature) -> str:
+        return _indented(signature.report)
+
+
+def _indented(canonical: str) -> str:
+    return preformatted(json.dumps(json.loads(canonical), indent=2, ensure_ascii=False))
