@@ -46,6 +46,11 @@ class Dialect(ABC):
     def period(self, column: str, shape: Shape, grain: Grain, time_zone: str) -> str:
         """The first date of the period that holds the column's value."""
 
+    def exists(self, ends: Sequence[tuple[str, str]], source: str, tests: Sequence[str]) -> str:
+        """Whether a row of the source passes the tests. Each end is an outer column and the source's that equals it."""
+        conditions = [*(f"{outer} = {inner}" for outer, inner in ends), *tests]
+        return f"EXISTS (SELECT 1 FROM {source} WHERE {' AND '.join(conditions)})"
+
     @abstractmethod
     def contains(self, text: str, part: str) -> str: ...
 

@@ -172,8 +172,8 @@ class _Writer:
             if branch.selected:
                 self._join_groups(scope, near, hop, branch)
             else:
-                branch.tests.insert(0, self._on(hop, near, branch.aliases[()]))
-                scope.tests.append(f"EXISTS (SELECT 1 {branch.clauses()})")
+                ends = self._ends(hop, near, branch.aliases[()])
+                scope.tests.append(self.dialect.exists(ends, branch.source, branch.tests))
 
     def _join_groups(self, scope: _Scope, near: str, hop: Hop, branch: _Scope) -> None:
         """Each row meets each of its distinct groups once, however many rows beyond the hop lead there."""
@@ -191,10 +191,13 @@ class _Writer:
         scope.selected |= {index: f"{groups}.d{index}" for index in branch.selected}
 
     def _on(self, hop: Hop, near: str, far: str) -> str:
+        return " AND ".join(f"{one} = {many}" for one, many in self._ends(hop, near, far))
+
+    def _ends(self, hop: Hop, near: str, far: str) -> list[tuple[str, str]]:
         """The one side comes first, since its collation is the key's, and an engine may go by the first."""
         quote = self.dialect.quote
-        pairs = [(f"{near}.{quote(column)}", f"{far}.{quote(partner)}") for column, partner in hop.columns]
-        return " AND ".join(" = ".join(reversed(pair) if hop.to_one else pair) for pair in pairs)
+        ends = [(f"{near}.{quote(column)}", f"{far}.{quote(partner)}") for column, partner in hop.columns]
+        return [(one, many) for many, one in ends] if hop.to_one else ends
 
     def _alias(self) -> str:
         return f"t{next(self.numbers)}"

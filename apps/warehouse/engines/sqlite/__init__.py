@@ -57,6 +57,11 @@ class SQLite(Engine[_Link]):
     def period(self, column: str, shape: Shape, grain: Grain, time_zone: str) -> str:
         return f"assay_period({column}, '{grain}', '{time_zone if shape.type == 'timestamptz' else 'UTC'}')"
 
+    def exists(self, ends: Sequence[tuple[str, str]], source: str, tests: Sequence[str]) -> str:
+        # Unless the foreign key has an index, SQLite would scan the source again for each row of a correlated EXISTS.
+        outer, inner = (", ".join(columns) for columns in zip(*ends, strict=True))
+        return f"({outer}) IN (SELECT {inner} FROM {source} WHERE {' AND '.join(tests)})"
+
     def contains(self, text: str, part: str) -> str:
         return f"instr({text}, {part}) > 0"
 
