@@ -1,0 +1,113 @@
+"""What `connect` makes of a database."""
+
+from tests.products.serving import measures, rows, serve
+from tests.support.services import execute
+from tests.support.warehouses import run_sql
+
+
+def described(people, url):
+    reply = people.admin.post("/connections", name="main", url=url)
+    assert reply.http == 200, reply
+    return people.admin.get("/ontologies/main").data
+
+
+def types(entity):
+    return {name: tuple(attribute["shape"].values()) for name, attribute in entity["attributes"].items()}
+
+
+def test_tables_and_views_become_entities_and_foreign_keys_become_joins(people, new_warehouse):
+    facts = described(
+        people,
+        new_warehouse('''
+        CREATE TABLE "it's" (b integer, a integer, code text UNIQUE, loose text, PRIMARY KEY (a, b));
+        CREATE UNIQUE INDEX partly ON "it's" (loose) WHERE a > 0;
+        CREATE UNIQUE INDEX computed ON "it's" (b, lower(loose));
+        CREATE TABLE "É" (x integer, y integer, code text REFERENCES "it's" (CODE),
+            FOREIGN KEY (y, x) REFERENCES "it's");
+        CREATE TABLE "é" (n integer, twice integer GENERATED ALWAYS AS (n * 2) STORED);
+        CREATE VIEW seen AS SELECT code FROM "it's"'''),
+    )
+    entities = facts["entities"]
+    assert entities.keys() == {"it's", "É", "é", "seen"}
+    assert (entities["it's"]["key"], entities["it's"]["unique"]) == (["a", "b"], [["a", "b"], ["code"]])
+    assert list(entities["é"]["attributes"]) == ["n", "twice"]
+    assert {name: join["role"] for name, join in facts["joins"].items()} == {
+        "É -> it's (code = code)": "code",
+        "É -> it's (x = b, y = a)": "y_x",
+    }
+
+
+def test_a_database_with_nothing_to_read_is_refused(people, new_warehouse):
+    reply = people.admin.post(
+        "/connections", name="main", url=new_warehouse("CREATE TABLE t (n integer); DROP TABLE t")
+    )
+    assert (reply.http, reply.code) == (409, "empty_catalogue")
+    assert people.admin.get("/connections").data == {"connections": []}
+
+
+def test_a_table_in_another_schema_is_named_with_it_and_never_confused_with_a_namesake(people, postgres):
+    url = postgres.database("""
+        CREATE SCHEMA hr; CREATE TABLE hr.staff (id integer PRIMARY KEY); CREATE TABLE "hr.staff" (other text);
+        CREATE TABLE staff (boss integer REFERENCES hr.staff); CREATE MATERIALIZED VIEW hr.kept AS SELECT 1 AS n""")
+    facts = described(people, url)
+    assert facts["entities"].keys() == {"hr.staff", "public.hr.staff", "staff", "hr.kept"}
+    assert list(facts["joins"]) == ["staff -> hr.staff (boss = id)"]
+
+
+def test_a_partitioned_table_is_one_entity_that_holds_every_partition_s_rows(people, postgres):
+    url = postgres.database("""
+        CREATE TABLE pay (id integer PRIMARY KEY) PARTITION BY RANGE (id);
+        CREATE TABLE pay_low PARTITION OF pay FOR VALUES FROM (0) TO (10); CREATE TABLE rest PARTITION OF pay DEFAULT;
+        CREATE TABLE refund (pay_id integer REFERENCES pay); INSERT INTO pay VALUES (1), (11)""")
+    facts = described(people, url)
+    assert (list(facts["entities"]), list(facts["joins"])) == (["pay", "refund"], ["refund -> pay (pay_id = id)"])
+    assert facts["entities"]["pay"]["unique"] == [["id"]]
+    assert rows(serve(people, url, {"pay": []}, measures(paid="pay: sum(id)"))(metrics=["paid"])) == [[12]]
+
+
+def test_a_key_is_not_taken_as_enforced_on_a_table_that_others_inherit(people, postgres):
+    url = postgres.database("CREATE TABLE city (id integer PRIMARY KEY); CREATE TABLE capital () INHERITS (city)")
+    city = described(people, url)["entities"]["city"]
+    assert (city["key"], city["unique"]) == (["id"], [])
+
+
+def test_a_domain_has_the_type_beneath_it_and_an_unfamiliar_type_is_other(people, postgres):
+    url = postgres.database("""
+        CREATE DOMAIN cash AS numeric(8, 2); CREATE DOMAIN fee AS cash; CREATE TYPE mood AS ENUM ('low');
+        CREATE TABLE t (fee fee, free numeric, tens numeric(5, -1), code char(2), mood mood,
+            list integer[], doc jsonb)""")
+    assert types(described(people, url)["entities"]["t"]) == {
+        "fee": ("decimal", 2),
+        "free": ("decimal", None),
+        "tens": ("decimal", 0),
+        "code": ("text", None),
+        **dict.fromkeys(["mood", "list", "doc"], ("other", None)),
+    }
+
+
+def test_only_what_the_login_may_read_is_in_the_ontology(people, postgres):
+    url = postgres.database("""
+        CREATE TABLE staff (id integer PRIMARY KEY, name text); CREATE TABLE payroll (id integer PRIMARY KEY);
+        CREATE TABLE shift (staff_id integer REFERENCES staff, payroll_id integer REFERENCES payroll);
+        CREATE SCHEMA closed; CREATE TABLE closed.t (n integer)""")
+    execute(
+        url,
+        "CREATE ROLE narrow LOGIN; GRANT SELECT (name) ON staff TO narrow; GRANT SELECT ON shift, closed.t TO narrow",
+    )
+    facts = described(people, url.replace("postgres@", "narrow@"))
+    staff = facts["entities"]["staff"]
+    assert (facts["entities"].keys(), facts["joins"]) == ({"staff", "shift"}, {})
+    assert (list(staff["attributes"]), staff["key"]) == (["name"], [])
+
+
+def test_sqlite_s_declared_types_are_read_and_what_cannot_be_queried_is_left_out(people, tmp_path):
+    run_sql(
+        url := f"sqlite:///{tmp_path}/a file?#%20.db",
+        """CREATE TABLE t (a BIGINT, b NVARCHAR(9), c DECIMAL(8, 3), d DOUBLE, e DATETIME, f BOOLEAN, g BLOB, h);
+        CREATE TABLE orphan (id INTEGER PRIMARY KEY AUTOINCREMENT, x REFERENCES gone);
+        CREATE VIEW broken AS SELECT * FROM gone; CREATE VIRTUAL TABLE words USING fts5(body)""",
+    )
+    facts = described(people, url)
+    assert (facts["entities"].keys(), facts["joins"]) == ({"t", "orphan", "words"}, {})
+    kinds = [kind for kind, _ in types(facts["entities"]["t"]).values()]
+    assert kinds == ["integer", "text", "decimal", "float", "timestamp", "boolean", "other", "other"]
