@@ -1,0 +1,115 @@
+import re
+
+import pytest
+from django.db import OperationalError
+from django.test import Client
+from django.urls import URLResolver, get_resolver
+
+from apps.core.middleware import CONTENT_POLICY, NOT_PAGES
+from apps.evidence.models import Blob
+from tests.support.browser import HTMX, signed_in, words
+from tests.support.cast import PEOPLE
+
+EVERYONE, WATCHERS = set(PEOPLE), {"admin", "owner", "auditor"}
+# By route: its method, who may use it, and the status that the rest get.
+PAGES = {
+    "": ("get", EVERYONE, None),
+    "turns": ("get", EVERYONE, None),
+    "account": ("get", EVERYONE, None),
+    "account/keys": ("post", EVERYONE, None),
+    "turns/<slug:turn>": ("get", WATCHERS, 404),
+    "turns/<slug:turn>/steps/<int:number>": ("get", WATCHERS, 404),
+    "turns/<slug:turn>/evidence": ("get", WATCHERS, 404),
+    "trust/<kind>/<name>/sign": ("post", {"admin"}, 403),
+}
+PUBLIC = {"sign-in", "sign-in/<token>", "sign-out", "admin/login/", "admin/logout/"}
+
+
+def routes(patterns=None, prefix=""):
+    for each in get_resolver().url_patterns if patterns is None else patterns:
+        route = prefix + str(each.pattern)
+        if isinstance(each, URLResolver):
+            yield from routes(each.url_patterns, route)
+        elif not f"/{route}".startswith(NOT_PAGES):
+            yield route
+
+
+def address(route, **values):
+    return "/" + re.sub(r"<(?:\w+:)?(\w+)>", lambda field: values.get(field[1], "1"), route)
+
+
+def test_every_page_outside_the_admin_is_in_the_table():
+    assert {route for route in routes() if not route.startswith("admin/")} <= PAGES.keys() | PUBLIC
+
+
+def test_a_stranger_is_sent_to_sign_in_from_every_page_but_the_public_ones(cast):
+    for caller in (Client(), Client(headers=cast.admin.headers), Client(headers=cast.agent.headers)):
+        for route in {route for route in routes() if "(" not in route} - PUBLIC:
+            assert caller.get(address(route)).headers["Location"].startswith("/sign-in?next="), route
+
+
+@pytest.mark.parametrize("name", PEOPLE)
+def test_each_page_admits_just_those_who_may_see_it(cast, name):
+    values = {"turn": cast.turn("Web leads with 540,019.53.").data["turn"], "kind": "agent", "name": "analyst"}
+    client = signed_in(name)
+    for route, (method, allowed, refused) in PAGES.items():
+        response = getattr(client, method)(address(route, **values))
+        assert response.status_code in ((200, 302) if name in allowed else (refused,)), route
+        assert (response["Content-Security-Policy"], response["Cache-Control"]) == (CONTENT_POLICY, "no-store")
+        assert not re.search(r"<style|<[^>]* (style|on\w+)=|<script(?![^>]* src=)", response.text), route
+    for listing in ("/", "/turns"):
+        assert ("revenue by channel" in client.get(listing).text) == (name in WATCHERS)
+    figure = client.get(f"/turns/{values['turn']}?figure=1", headers=HTMX)
+    assert figure.status_code == (200 if name in WATCHERS else 404)
+
+
+@pytest.mark.parametrize("name", EVERYONE - {"admin"})
+def test_only_an_admin_opens_any_of_the_admin(people, name):
+    client = signed_in(name)
+    for route in {route for route in routes() if route.startswith("admin/") and "(" not in route} - PUBLIC:
+        assert client.get(address(route)).status_code == 403 or route == "admin/password_change/", route
+
+
+def test_the_api_and_the_health_check_need_no_session(people):
+    assert Client().get("/healthz").status_code == 200
+    assert (people.stranger.get("/me").http, people.stranger.get("/nowhere").http) == (401, 404)
+    assert signed_in("admin").get("/api/v1/me").status_code == 401
+
+
+def test_htmx_is_sent_to_sign_in_as_a_whole_page(store):
+    response = Client().get("/turns/1/steps/1", headers={**HTMX, "HX-Current-URL": "http://testserver/turns/1"})
+    assert response["HX-Redirect"] == "/sign-in?next=/turns/1"
+
+
+def test_a_refusal_is_a_page_or_for_htmx_a_notice(people):
+    client = signed_in("admin")
+    page, notice = client.get("/turns/absent"), client.get("/turns/absent", headers=HTMX)
+    for response in (page, notice):
+        assert (response.status_code, "There is no turn 'absent'" in words(response)) == (404, True)
+    assert ("<html" in page.text, "<html" in notice.text) == (True, False)
+
+
+def test_an_unknown_address_and_a_stale_form_each_get_a_page(store):
+    assert "There is no page at this address" in words(Client().get("/nowhere"))
+    stale = Client(enforce_csrf_checks=True).post("/sign-in", {"name": "admin"})
+    assert (stale.status_code, "nothing was changed" in words(stale)) == (403, True)
+
+
+@pytest.mark.parametrize(("fault", "status"), [(KeyError, 500), (OperationalError, 503)])
+def test_a_fault_gets_a_page_and_its_message_goes_nowhere(people, monkeypatch, caplog, fault, status):
+    message = "li@example.org"
+
+    def fail(*_):
+        raise fault(message)
+
+    monkeypatch.setattr("apps.circle.views.home.next_step", fail)
+    response = signed_in("admin").get("/")
+    assert (response.status_code, "Something went wrong" in words(response)) == (status, True)
+    assert message not in response.text + caplog.text
+
+
+def test_a_turn_that_was_tampered_with_is_not_shown(cast):
+    turn = cast.turn("Web leads with 540,019.53.").data["turn"]
+    Blob.objects.filter(name="answer").update(text="Web leads with 1.")
+    response = signed_in("admin").get(f"/turns/{turn}")
+    assert (response.status_code, "The ledger is not intact" in words(response)) == (500, True)

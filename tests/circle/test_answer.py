@@ -1,0 +1,39 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
+from apps.circle.answer import Prose, lay_out
+
+
+def quoted(start, end):
+    return {"start": start, "end": end, "class": "quoted", "origins": ()}
+
+
+def text_of(holder):
+    return "".join(piece.text for piece in holder.pieces)
+
+
+def test_a_markdown_table_becomes_cells_that_keep_their_marks():
+    text = "Sales:\r\n\r\n| Store | Units |\r\n|:--|--:|\r\n| Leeds \\| West | 412 |\r\nYork | | extra\n\nOne\ntwo"
+    before, table, after = lay_out(text, [quoted(start := text.index("412"), start + 3)], [])
+    assert (text_of(before), text_of(after)) == ("Sales:", "One\ntwo")
+    cells = [[text_of(cell) for cell in row] for row in (table.head, *table.rows)]
+    assert cells == [["Store", "Units"], ["Leeds \\| West", "412"], ["York", "", "extra"]]
+    assert (table.rows[0][1].pieces[0].number, table.head[1].numeric) == (1, True)
+
+
+def test_bars_without_a_rule_are_prose():
+    (block,) = lay_out("a | b\nc | d", [], [])
+    assert text_of(block) == "a | b\nc | d"
+
+
+@given(
+    st.lists(st.sampled_from(["|", "|---|", "\n", "\n|-|\n", " ", "7", "é", "📈"])).map("".join),
+    st.lists(st.integers(0, 60), unique=True).map(sorted),
+)
+def test_whatever_the_marks_each_character_is_drawn_once_and_in_order(text, edges):
+    drawn = ""
+    for block in lay_out(text, [quoted(*span) for span in zip(edges[::2], edges[1::2], strict=False)], []):
+        holders = [block] if isinstance(block, Prose) else [cell for row in (block.head, *block.rows) for cell in row]
+        drawn += "".join(map(text_of, holders))
+    layout = str.maketrans("", "", "|- \n")
+    assert drawn.translate(layout) == text.translate(layout)

@@ -1,0 +1,70 @@
+from datetime import timedelta
+
+import yaml
+from django.utils import timezone
+
+from apps.turns.models import Turn
+from tests.support.browser import signed_in, words
+from tests.support.cast import AGENT, ONTOLOGY, PRODUCT, connect_as, define
+
+
+def step(caller):
+    return caller.get("/next-step").data
+
+
+def offered_definition(caller):
+    return yaml.safe_load(step(caller)["command"].split("END")[1].removeprefix("'"))
+
+
+def test_the_next_step_leads_from_nothing_to_a_signed_agent(people, company_url):
+    admin, browser = people.admin, signed_in("admin")
+
+    def expect(act):
+        found = step(admin)
+        assert (found["act"], found["title"] in words(browser.get("/"))) == (act, True)
+
+    expect("connect")
+    connect_as("shop", company_url)
+    expect("define_product")
+    define(offered_definition(admin), sign=True)
+    expect("define_agent")
+    define({**offered_definition(admin), "products": []})
+    expect("grant")
+    admin.put("/agents/analyst/products/first_product")
+    expect("create_key")
+    agent = people.agent
+    expect("ask")
+    agent.post("/check", question="How many?", answer="We took 1,200 orders.")
+    expect("review")
+    Turn.objects.update(opened_at=timezone.now() - timedelta(days=8))
+    expect("sign")
+    browser.post("/trust/agent/analyst/sign")
+    expect("none")
+
+
+def test_a_changed_product_is_signed_from_the_bottom_up_by_the_button(cast):
+    revenue = {"entity": "order_line", "expr": "sum(quantity)"}
+    define({**ONTOLOGY, "metrics": {**ONTOLOGY["metrics"], "revenue": revenue}})
+    browser = signed_in("admin")
+    early = browser.post("/trust/product/sales/sign")
+    assert (early.status_code, "the ontology shop is changed" in words(early)) == (409, True)
+    for kind, name in (("ontology", "shop"), ("product", "sales")):
+        assert step(cast.admin)["command"] == f"assay sign {kind} {name}"
+        assert f'action="/trust/{kind}/{name}/sign"' in browser.get("/").text
+        assert f"Signed the {kind} {name}." in words(browser.post(f"/trust/{kind}/{name}/sign", follow=True))
+    assert cast.admin.get("/trust/product/sales").data["state"] == "trusted"
+
+
+def test_each_role_is_offered_only_what_it_may_do(cast):
+    assert "/api/v1/keys" in step(cast.owner)["command"]
+    assert (step(cast.outsider)["act"], step(cast.approver)["act"]) == ("define_agent", "none")
+    assert "sales" not in step(cast.outsider)["command"]
+    define({**PRODUCT, "description": "Edited."})
+    assert (step(cast.auditor)["act"], step(cast.auditor)["yours"]) == ("sign", False)
+    page = signed_in("auditor").get("/")
+    assert ("for an admin" in words(page), '/sign"' in page.text) == (True, False)
+
+
+def test_a_signed_agent_reads_as_signed(cast):
+    define(AGENT, sign=True)
+    assert "analyst Owned by owner. Signed" in words(signed_in("owner").get("/"))

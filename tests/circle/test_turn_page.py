@@ -1,0 +1,154 @@
+import re
+
+import pytest
+from django.utils import timezone
+
+from apps.circle.views.turns import ANSWER_SHOWN
+from apps.evidence.models import Blob
+from apps.evidence.signer import signer
+from apps.evidence.verifier import verify
+from apps.turns.journal import abandon
+from tests.support.browser import HTMX, signed_in, words
+from tests.support.cast import BY_CHANNEL
+
+WRONG = "Web leads with 540,019.53 of a total of 748,904.53."
+HOSTILE = '"><img src=x onerror=alert(1)>{{ 7|add:7 }}'
+
+
+def page(reply, rest="", **options):
+    response = signed_in("owner").get(f"/turns/{reply.data['turn']}{rest}", **options)
+    assert response.status_code == 200
+    return response
+
+
+def figures(response):
+    return re.findall(r'aria-label="([^"]+), (\w+)" aria-controls="trace"', response.text)
+
+
+def marked(response):
+    return re.findall(r"<mark>(.*?)</mark>", response.text)
+
+
+def test_figures_are_marked_by_code_point_and_the_doubtful_one_is_open(cast):
+    response = page(cast.turn(f"📈 Zoë (zoe@example.org): {WRONG}"))
+    assert figures(response) == [("540,019.53", "quoted"), ("748,904.53", "contradicted")]
+    assert "The answer says 748,904.53 The data gives 784,904.53" in words(response)
+    assert (">[email]</mark>" in response.text, "zoe@" in response.text) == (True, False)
+
+
+@pytest.mark.parametrize("headers", [{}, HTMX])
+def test_a_figure_opens_its_row_with_the_cell_marked(cast, headers):
+    response = page(cast.turn(WRONG), "?figure=1", headers=headers)
+    assert (marked(response), "1 web 540,019.53" in words(response)) == (["540,019.53"], True)
+
+
+@pytest.mark.parametrize(
+    ("answer", "said"),
+    [
+        ("The total is 784,904.53.", "worked out the sum from the marked cells, and it agrees"),
+        ("We hired 4,321 people.", "It may be made up"),
+        ("You asked about 4,444 things.", "repeats a number from the question"),
+    ],
+)
+def test_each_class_of_figure_is_explained(cast, answer, said):
+    assert said in words(page(cast.turn(answer, question="What of the 4,444 things?")))
+
+
+@pytest.mark.parametrize(("rest", "status"), [("?figure=x", 400), ("?figure=0", 404), ("/steps/9", 404)])
+def test_a_figure_or_step_that_is_not_there_is_refused(cast, rest, status):
+    assert signed_in("owner").get(f"/turns/{cast.turn(WRONG).data['turn']}{rest}").status_code == status
+
+
+def test_hostile_text_stays_text_wherever_it_is_shown(cast):
+    table = {"name": HOSTILE, "columns": [{"name": HOSTILE}, {"name": "units"}], "rows": [[HOSTILE, 412]]}
+    answer = f"{HOSTILE} 412 units, and 977 days.\n\n| {HOSTILE} |\n|---|\n| {HOSTILE} |"
+    sources = [table, {"name": HOSTILE, "text": f"{HOSTILE} 977 days"}]
+    turn = cast.agent.post("/turns", question=HOSTILE, end_user={"id": HOSTILE}).data["turn"]
+    cast.agent.post("/products/sales/query", turn=turn, metrics=[HOSTILE])
+    reply = cast.agent.post(f"/turns/{turn}/answer", answer=answer, sources=sources, model=HOSTILE)
+    client, numbers = signed_in("owner"), range(1, len(reply.data["figures"]) + 1)
+    responses = [
+        *(page(reply, f"?figure={number}") for number in numbers),
+        *(page(reply, f"/steps/{number}") for number in (1, 2, 3)),
+        client.get("/"),
+        *(client.get("/turns", query) for query in ({"q": HOSTILE}, {HOSTILE: "x"})),
+    ]
+    for response in responses:
+        assert ("<img" in response.text, "&lt;img" in response.text) == (False, True)
+
+
+def test_the_grounds_for_trust_are_given_and_the_bundle_verifies(cast):
+    reply = cast.turn(WRONG, model="some-model")
+    said = words(page(reply))
+    for fact in (
+        "Personal data and secrets Passed",
+        "Figures Findings 1 contradicted, 1 quoted.",
+        "Weakest fact High confidence",
+        "Signed by tester, on the command line.",
+        "Not signed as it then stood.",
+        "Executed by Assay 1 read, 2 checks.",
+        "Only reported by the host The question, the model's name.",
+        f"--fingerprint {signer().fingerprint}",
+    ):
+        assert fact in said
+    assert len(verify(page(reply, "/evidence").content, signer().fingerprint).steps) == 3
+
+
+def test_a_check_that_did_not_run_is_never_a_pass(cast, monkeypatch):
+    monkeypatch.setattr("apps.turns.gates.trace", None)
+    careless = cast.new_agent("careless", gates={"outbound": "off"}, products=["sales"])
+    said = words(page(cast.turn(WRONG, agent=careless)))
+    assert "Personal data and secrets Did not run It is off for this agent. Figures Failed to run" in said
+    assert ("Not checked" in said, "Passed" in said) == (True, False)
+
+
+def test_what_was_only_watched_is_not_called_masked(cast):
+    watcher = cast.new_agent("watcher", posture="watch", products=["sales"])
+    assert "Found but not masked 1" in words(page(cast.turn("Ask li@example.org.", agent=watcher)))
+
+
+def test_a_withheld_answer_is_nowhere_on_the_page_or_its_steps(cast):
+    strict = cast.new_agent("strict", gates={"figures": "enforce"}, products=["sales"])
+    reply = cast.turn(WRONG, agent=strict)
+    assert "Withheld" in words(page(reply))
+    assert "748,904" not in page(reply).text + page(reply, "/steps/3").text
+
+
+def test_a_draft_is_called_one_while_open_and_once_abandoned(cast):
+    reply = cast.turn("Web leads with 540,019.53.", draft=True)
+    said = words(page(reply))
+    assert ("Not sealed yet" in said, "Download" in said) == (True, False)
+    abandon(timezone.now())
+    later = words(page(reply))
+    assert ("Abandoned" in later, "Download" in later) == (True, True)
+    for text in (said, later):
+        assert ("Latest draft" in text, "Verified" in text) == (True, False)
+
+
+def test_a_single_call_and_a_refusal_each_have_a_page(cast):
+    read = cast.agent.post("/products/sales/query", **BY_CHANNEL)
+    said = words(page(read))
+    assert ("Read 3 rows from sales" in said, "Passed" in said) == (True, False)
+    assert re.search("Request .* Plan .* SQL SELECT .* Rows .* web 540019.53", words(page(read, "/steps/1")))
+    cast.agent.post("/products/sales/query", metrics=["shipping"], dimensions=["category.name"])
+    refused = cast.owner.get("/turns").data["turns"][0]["id"]
+    assert "A read was refused: grain conflict" in words(signed_in("owner").get(f"/turns/{refused}"))
+
+
+def test_a_read_cited_from_another_turn_counts_towards_the_signal(cast):
+    receipt = cast.agent.post("/products/sales/query", **BY_CHANNEL).data["receipt"]["id"]
+    reply = cast.agent.post("/check", question="Who leads?", answer=WRONG, sources=[{"receipt": receipt}])
+    assert "Weakest fact High confidence" in words(page(reply))
+
+
+def test_what_is_too_long_to_draw_is_cut_and_says_so(cast):
+    read = cast.agent.post("/products/sales/query", entity="order", attributes=["channel"], limit=250)
+    assert "The first 100 of 250 rows" in words(page(read, "/steps/1"))
+    assert "These are the first 50,000 characters" in words(page(cast.turn("word " * ANSWER_SHOWN)))
+
+
+@pytest.mark.parametrize("erased", [["result"], ["question", "answer", "marks", "result"]])
+def test_a_turn_whose_text_is_erased_still_has_a_page(cast, erased):
+    reply = cast.turn(WRONG)
+    Blob.objects.filter(name__in=erased).delete()
+    assert "no longer kept" in words(page(reply))

@@ -1,0 +1,43 @@
+"""Two ways to look at pages: Django's client, signed in as one of the cast, and Debian's Chromium."""
+
+import html
+import re
+import shutil
+from contextlib import contextmanager
+
+from django.test import Client
+from playwright.sync_api import sync_playwright
+
+from apps.accounts.models import User
+
+HTMX = {"HX-Request": "true"}
+
+
+def signed_in(name):
+    client = Client()
+    client.force_login(User.objects.get(name=name))
+    return client
+
+
+def words(response):
+    """What the page says, without its markup."""
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", response.text)).split())
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+
+@contextmanager
+def watched_page(browser, **options):
+    """Fails on a script's error, and on a console message, which is how a breach of the content policy shows."""
+    complaints = []
+    with browser.new_context(**options) as context:
+        context.set_default_timeout(15_000)
+        page = context.new_page()
+        page.on("console", lambda message: message.type in ("error", "warning") and complaints.append(message.text))
+        page.on("pageerror", lambda error: complaints.append(error.message))
+        yield page
+    assert complaints == []
