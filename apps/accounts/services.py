@@ -51,6 +51,8 @@ def add_user(principal: Principal, person: Person) -> User:
 @transaction.atomic
 def change_user(principal: Principal, person: Person) -> User:
     principal.require_admin("change a person's roles")
+    if principal.actor == f"user:{person.name}" and not (person.active and "admin" in person.roles):
+        raise Refusal("forbidden", "That would lock you out. Ask another admin to do it.", status=403)
     return _save_user(principal, "user.change", find_user(person.name), person)
 
 

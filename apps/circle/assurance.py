@@ -5,12 +5,10 @@ from dataclasses import dataclass
 
 from apps.circle import wording
 from apps.circle.wording import Label, counted
-from apps.core.principal import Principal
 from apps.evidence.verifier import Json
-from apps.ontology.signal import Signal, weakest
 from apps.turns.gates import GATES
-from apps.turns.receipts import receipt_id, turn_of
-from apps.turns.selectors import TurnRecord, turn_record
+from apps.turns.receipts import receipt_id, weakest_recorded
+from apps.turns.selectors import TurnRecord
 
 _REPORTED = {
     "question": "the question",
@@ -43,8 +41,9 @@ class Assurance:
     reported: list[str]
 
 
-def assurance(principal: Principal, record: TurnRecord) -> Assurance:
-    reads = [step for step in record.steps if "result" in step["blobs"]] + _cited_reads(principal, record)
+def assurance(record: TurnRecord) -> Assurance:
+    cited = {source["receipt"] for source in (record.review or {}).get("sources", ()) if source["receipt"]}
+    reads = cited | {receipt_id(step) for step in record.steps if "result" in step["blobs"]}
     screened: Json = next((step["detail"] for step in reversed(record.steps) if "gates" in step["detail"]), {})
     stamped = record.review or screened
     checks = [_check(name, stamped) for name in dict.fromkeys([*GATES, *stamped.get("gates", ())])]
@@ -52,14 +51,7 @@ def assurance(principal: Principal, record: TurnRecord) -> Assurance:
     refusals = sum(step["status"] == "refused" for step in record.steps)
     done = {"read": len(reads), "refusal": refusals, "check": ran}
     executed = [counted(number, noun) for noun, number in done.items() if number]
-    return Assurance(checks, _weakest(reads), executed, _reported(record))
-
-
-def _cited_reads(principal: Principal, record: TurnRecord) -> list[Json]:
-    """The reads of other turns that the answer names by receipt."""
-    receipts = {source["receipt"] for source in (record.review or {}).get("sources", ()) if source["receipt"]}
-    others = sorted({turn_of(receipt) for receipt in receipts} - {record.id})
-    return [step for turn in others for step in turn_record(principal, turn).steps if receipt_id(step) in receipts]
+    return Assurance(checks, _weakest(record), executed, _reported(record))
 
 
 def _check(name: str, stamped: Json) -> Check:
@@ -79,11 +71,11 @@ def _found(gate: str, stamped: Json) -> str:
     return f"{', '.join(tally)}." if tally else "None found."
 
 
-def _weakest(reads: list[Json]) -> WeakestFact | None:
-    if not reads:
+def _weakest(record: TurnRecord) -> WeakestFact | None:
+    """Each step has the signal of the weakest fact that it used; an answer's step, that of all its reads."""
+    details = [record.review] if record.review else [step["detail"] for step in record.steps]
+    if not (signal := weakest_recorded(details)):
         return None
-    provenances = (step["detail"]["provenance"] for step in reads)
-    signal = weakest(Signal(each["inference_method"], each["validation_state"]) for each in provenances)
     return WeakestFact(signal.confidence, wording.METHODS[signal.inference_method], signal.validation_state)
 
 

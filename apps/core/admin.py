@@ -1,5 +1,6 @@
 """The Django admin, for plain configuration. It lists and shows models; only services change them."""
 
+from abc import abstractmethod
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -67,9 +68,9 @@ class ServiceAdmin(ReadOnlyAdmin[Shown]):
     def initial(self, thing: Shown) -> dict[str, Any]:
         return {"name": str(thing)}
 
+    @abstractmethod
     def perform(self, principal: Principal, given: dict[str, Any], *, adding: bool) -> Secret | str:
         """Calls the service. Returns what to show once, or else a line that says what was done."""
-        raise NotImplementedError
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return True

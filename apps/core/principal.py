@@ -38,6 +38,10 @@ class Principal:
         if not self.is_admin:
             raise Refusal("forbidden", f"Only an admin may {act}. Ask one to do it.", status=403)
 
+    def require_auditor(self, act: str) -> None:
+        if not self.sees_everything:
+            raise Refusal("forbidden", f"Only an admin or an auditor may {act}. Ask one to do it.", status=403)
+
     def require_owner(self, owner_id: int | None, act: str) -> None:
         if not (self.is_admin or ("owner" in self.roles and owner_id in self.parties)):
             raise Refusal("forbidden", f"Only an admin or its owner may {act}. Ask one of them to do it.", status=403)

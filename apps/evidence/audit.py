@@ -8,7 +8,6 @@ import orjson
 from django.db.models import Exists, OuterRef
 
 from apps.core.principal import Principal
-from apps.core.refusal import Refusal
 from apps.evidence.ledger import broken, latest_checkpoint, sequence
 from apps.evidence.merkle import Frontier
 from apps.evidence.models import Checkpoint, Leaf, Pending, Record
@@ -28,8 +27,7 @@ class Audit:
 
 
 def check_ledger(principal: Principal) -> Audit:
-    if not principal.sees_everything:
-        raise Refusal("forbidden", "Only an admin or an auditor may check the ledger. Ask one to do it.", status=403)
+    principal.require_auditor("check the ledger")
     sequence()
     checkpoint = latest_checkpoint()
     size, frontier = checkpoint.size if checkpoint else 0, Frontier()

@@ -2,6 +2,7 @@
 
 import orjson
 
+from apps.core.principal import Principal
 from apps.core.store import fetch
 from apps.evidence.ledger import broken
 from apps.evidence.models import Leaf, Record
@@ -11,14 +12,16 @@ from apps.evidence.verifier import RECORD_TYPE, Invalid, Json, blob_digest
 
 def verified_statement(record_id: str) -> Json:
     """What a record says, once its signature has been checked."""
-    try:
-        envelope = orjson.loads(Record.objects.get(id=record_id).envelope)
-        statement = signer().public.open_envelope(envelope, RECORD_TYPE)
-    except (Record.DoesNotExist, Invalid, LookupError, TypeError, ValueError):
-        raise broken(f"record {record_id} is missing or its signature does not match") from None
-    if statement["id"] != record_id:
-        raise broken(f"record {record_id} holds another's statement")
-    return statement
+    if record := Record.objects.filter(id=record_id).first():
+        return _opened(record)
+    raise broken(f"record {record_id} is missing")
+
+
+def verified_statements(principal: Principal, *, before: str | None, limit: int) -> list[Json]:
+    """Newest first."""
+    principal.require_auditor("read the records")
+    records = Record.objects.filter(id__lt=before) if before else Record.objects.all()
+    return [_opened(record) for record in records.order_by("-id")[:limit]]
 
 
 def ledger_index(record_id: str) -> int | None:
@@ -35,3 +38,13 @@ def blob_texts(subject: str, digests: list[str]) -> dict[str, str]:
     if any(blob_digest(salt, text) != digest for digest, salt, text in rows):
         raise broken(f"the stored text of {subject} differs from what was recorded")
     return {digest: text for digest, _, text in rows}
+
+
+def _opened(record: Record) -> Json:
+    try:
+        statement = signer().public.open_envelope(orjson.loads(record.envelope), RECORD_TYPE)
+    except (Invalid, LookupError, TypeError, ValueError):
+        raise broken(f"the signature on record {record.id} does not match") from None
+    if statement["id"] != record.id:
+        raise broken(f"record {record.id} holds another's statement")
+    return statement

@@ -8,7 +8,7 @@ from apps.core.principal import Principal
 from apps.trust import services
 from apps.trust.documents import read_documents
 from apps.trust.kinds import KINDS, kind_named
-from apps.trust.selectors import Standing, find_visible, standing, visible
+from apps.trust.selectors import History, Standing, find_visible, history, standing, visible
 from apps.trust.services import Outcome
 
 endpoints = Endpoints()
@@ -52,6 +52,12 @@ def list_things(principal: Principal, _: Nothing) -> Standings:
 def trust_state(principal: Principal, subject: Subject) -> Standing:
     """Whether a thing is signed as it stands, which parts block it, and what has moved since it was signed."""
     return standing(find_visible(principal, kind_named(subject.kind).model, subject.name))
+
+
+@endpoints.add("GET", "trust/{kind}/{name}/history")
+def trust_history(principal: Principal, subject: Subject) -> History:
+    """A thing's definition, and every version that was signed, with the validator's report."""
+    return history(find_visible(principal, kind_named(subject.kind).model, subject.name))
 
 
 @endpoints.add("POST", "trust/{kind}/{name}/sign")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import datetime
 from typing import TypeVar
 
 import orjson
@@ -33,6 +34,24 @@ class Standing:
     blocking: list[Blocker]
     # Where the content differs from what was last signed.
     drift: list[str]
+
+
+@dataclass(frozen=True)
+class Version:
+    signature: str
+    signer: str
+    signed_at: datetime
+    content: Json
+    report: Json
+
+
+@dataclass(frozen=True)
+class History:
+    owner: str | None
+    # As last applied, less its defaults.
+    definition: Json
+    # Newest first.
+    versions: list[Version]
 
 
 @dataclass(frozen=True)
@@ -85,6 +104,14 @@ def standing(thing: Signable) -> Standing:
     if thing.signature and not thing.is_signed_as_it_stands:
         drift = list(_differences(orjson.loads(thing.signature.content), orjson.loads(canonical_content(thing))))
     return Standing(thing.kind, thing.name, state(thing), thing.digest, blockers(thing), drift)
+
+
+def history(thing: Signable) -> History:
+    versions = [
+        Version(each.pk, each.signer, each.signed_at, orjson.loads(each.content), orjson.loads(each.report))
+        for each in Signature.objects.filter(kind=thing.kind, name=thing.name).order_by("-signed_at")
+    ]
+    return History(thing.owner.name if thing.owner else None, thing.document, versions)
 
 
 def verified_content(signature_id: str) -> VerifiedContent:

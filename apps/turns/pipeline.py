@@ -59,12 +59,11 @@ class _Attempt:
         return tool.run(Call(self.authority, self.turn, self.steps, end_user), given)
 
     def served(self, done: Done[Any]) -> Reply:
+        signal = {"confidence": done.signal.confidence, "provenance": done.signal.provenance} if done.signal else Json()
+        done.detail |= signal
         step = self._record(done)
         receipt = {"id": receipt_id(step), "turn": step["turn"], **done.detail}
-        reply = Reply({**done.data, "turn": step["turn"], "receipt": receipt}, done.status, done.hints)
-        if done.signal:
-            return replace(reply, confidence=done.signal.confidence, provenance=done.signal.provenance)
-        return reply
+        return Reply({**done.data, "turn": step["turn"], "receipt": receipt}, done.status, done.hints, **signal)
 
     def refused(self, refusal: Refusal) -> Reply:
         # A message may quote the input, and PostgreSQL's text cannot hold NUL.

@@ -1,7 +1,7 @@
 """A receipt names one step. This finds the rows behind one, and the other things that an answer may rest on."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Self
 
@@ -16,6 +16,7 @@ from apps.core.refusal import Refusal, shown
 from apps.evidence.selectors import blob_texts
 from apps.evidence.services import Salted
 from apps.evidence.verifier import Json
+from apps.ontology.signal import Signal, weakest
 from apps.turns.journal import steps_of
 from apps.turns.table import Call, EndUser
 
@@ -111,6 +112,12 @@ def text_of(step: Json, name: str) -> str | None:
 def end_user_of(first_step: Json) -> EndUser | None:
     text = text_of(first_step, "end_user")
     return EndUser.model_validate_json(text) if text else None
+
+
+def weakest_recorded(details: Iterable[Json]) -> Signal | None:
+    provenances = [detail["provenance"] for detail in details if "provenance" in detail]
+    signals = [Signal(each["inference_method"], each["validation_state"]) for each in provenances]
+    return weakest(signals) if signals else None
 
 
 def source_of(content: Json) -> Source:

@@ -47,6 +47,11 @@ def test_a_change_of_role_or_a_deactivation_holds_from_the_next_call(people):
     assert people.auditor.get("/users").http == 401
 
 
+def test_an_admin_cannot_lock_themselves_out(people):
+    assert people.admin.put("/users/admin", roles=["auditor"]).code == "forbidden"
+    assert people.admin.put("/users/admin", roles=["admin"], active=False).code == "forbidden"
+
+
 @pytest.mark.parametrize("password", ["short", "123456789012345", "password1234"])
 def test_a_weak_password_is_refused(people, password):
     assert people.owner.put("/me/password", password=password).code == "weak_password"

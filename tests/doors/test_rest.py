@@ -30,6 +30,7 @@ CALLS = {
     "POST /definitions": ({"text": "{kind: agent, name: analyst, owner: owner}"}, {"admin", "owner"}),
     "GET /trust": (None, EVERYONE),
     "GET /trust/{kind}/{name}": (None, WATCHERS),
+    "GET /trust/{kind}/{name}/history": (None, WATCHERS),
     "POST /trust/{kind}/{name}/sign": (None, {"admin"}),
     "GET /connections": (None, {"admin"}),
     "POST /connections": ({"name": "again"}, {"admin"}),
@@ -49,6 +50,7 @@ CALLS = {
     "GET /teams": (None, {"admin"}),
     "PUT /teams/{name}": ({"members": ["owner"]}, {"admin"}),
     "GET /evidence/public-key": (None, {*EVERYONE, "agent", "stranger"}),
+    "GET /evidence/records": (None, {"admin", "auditor"}),
     "POST /evidence/ledger/check": (None, {"admin", "auditor"}),
 }
 NAMES = {"ontologies": "shop", "users": "approver", "teams": "finance"}

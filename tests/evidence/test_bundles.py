@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 
 from apps.evidence import verifier
-from apps.evidence.models import Record
 from apps.evidence.signer import Signer, signer
 from apps.evidence.verifier import MANIFEST_TYPE, Invalid, canonical, digest, verify
 from tests.support.cast import BY_CHANNEL, ONTOLOGY, PRODUCT, define
@@ -156,9 +155,14 @@ def test_an_open_turn_has_no_bundle_yet(cast):
     assert cast.admin.get(f"/turns/{turn}/evidence").code == "turn_open"
 
 
-def test_exporting_is_recorded(bundle):
-    statement = json.loads(b64decode(json.loads(Record.objects.latest("id").envelope)["payload"]))
-    assert (statement["action"], statement["actor"]) == ("evidence.export", "user:auditor")
+def test_exporting_is_recorded(cast, bundle):
+    (export,) = cast.admin.get("/evidence/records", limit=1).data["records"]
+    (seal,) = cast.admin.get("/evidence/records", limit=1, before=export["id"]).data["records"]
+    assert (export["action"], export["actor"], export["subject"]) == (
+        "evidence.export",
+        "user:auditor",
+        f"turn:{seal['id']}",
+    )
 
 
 def test_the_verifier_runs_alone_on_a_bundle_of_the_first_format(tmp_path):

@@ -61,7 +61,9 @@ def test_an_edited_product_is_refused_until_it_is_signed_or_put_back(cast):
 def test_a_superseded_version_stays_on_record_but_is_not_trusted_again(cast):
     define(EDITED, sign=True)
     define(PRODUCT)
-    assert (state(cast, "product/sales"), Signature.objects.filter(kind="product").count()) == ("changed", 2)
+    versions = cast.auditor.get("/trust/product/sales/history").data["versions"]
+    assert [len(version["content"]["manifest"]["metrics"]) for version in versions] == [1, 3]
+    assert state(cast, "product/sales") == "changed"
 
 
 def test_an_apply_reports_what_it_changed_above_it(cast):

@@ -66,7 +66,7 @@ def turn_page(request: HttpRequest, turn: str) -> HttpResponse:
         "legend": {kind: classes[kind] for kind in wording.FIGURES if kind in classes},
         "masked": bool(record.review and record.review["gates"].get("outbound", {}).get("mode") == "enforce"),
         "trace": None if number is None else _trace(principal, turn, number),
-        "assurance": assurance(principal, record),
+        "assurance": assurance(record),
         "verify": record.seal and commands.verify(record.id, record.seal.fingerprint),
     }
     return render(request, "circle/turn.html", context)

@@ -12,13 +12,12 @@ from apps.core.inputs import Input, Text
 from apps.core.refusal import Refusal
 from apps.evidence.services import Salted
 from apps.evidence.verifier import Json
-from apps.ontology.signal import Signal, weakest
 from apps.turns import marks
 from apps.turns.gates import GATES, Review, outbound, run_gates
 from apps.turns.journal import steps_of
 from apps.turns.marks import FindingMark, Marks
 from apps.turns.models import Verdict
-from apps.turns.receipts import GivenSources, Grounds, gather, text_of
+from apps.turns.receipts import GivenSources, gather, text_of, weakest_recorded
 from apps.turns.table import Call, Done, InTurn, tool
 
 Question = Annotated[Text, Field(max_length=100_000, description="What the user asked, word for word.")]
@@ -95,7 +94,7 @@ def check_answer(call: Call, given: Answer) -> Done[Checked]:
     return Done(
         Checked(verdict=review.verdict, answer=delivered, **marks.as_sent(review)),
         hints=_hints(review),
-        signal=_weakest_read(grounds),
+        signal=weakest_recorded(step["detail"] for step in grounds.reads),
         detail={
             **_stamped(review),
             "verdict": review.verdict,
@@ -135,12 +134,6 @@ def _stamped(review: Review) -> Json:
         "findings": dict(Counter(finding.category for finding in review.findings)),
         "withheld": "withhold" in review.remedies,
     }
-
-
-def _weakest_read(grounds: Grounds) -> Signal | None:
-    provenances = [step["detail"]["provenance"] for step in grounds.reads]
-    signals = [Signal(each["inference_method"], each["validation_state"]) for each in provenances]
-    return weakest(signals) if signals else None
 
 
 def _hints(review: Review) -> list[str]:

@@ -93,19 +93,16 @@ def query_product(call: Call, given: ProductQuery) -> Done[Read]:
     if len(kept) > MAX_RESULT_BYTES:
         message = f"The result is over {MAX_RESULT_BYTES // 10**6} MB. Lower `limit`, or ask for fewer columns."
         raise Refusal("too_large", message, status=413)
-    signal = weakest(signals[fact] for fact in result.plan.facts_used())
     return Done(
         read,
         "success" if result.rows else "empty",
         _hints(result),
-        signal,
+        weakest(signals[fact] for fact in result.plan.facts_used()),
         detail={
             "product": given.product,
             "sql_hash": digest(result.sql.encode()),
             "row_count": len(result.rows),
             "truncated": result.truncated,
-            "confidence": signal.confidence,
-            "provenance": signal.provenance,
         },
         blobs=[Salted.of("plan", str(result.plan)), Salted.of("sql", result.sql), Salted.of("result", kept.decode())],
         parts=[grant.product, grant.ontology],
