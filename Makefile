@@ -9,11 +9,13 @@ setup: .venv/base.installed
 demo: setup
 	$(BIN)/assay demo
 
-# The same suite twice: on the default store, then on PostgreSQL and Redis.
+# The same suite twice: on the default store, and on PostgreSQL and Redis. Each prints when it ends.
 test: .venv/dev.installed
 	scripts/need postgresql redis-server chromium curl jq
-	TEST_STORE=sqlite $(BIN)/pytest
-	TEST_STORE=postgresql $(BIN)/pytest
+	$(MAKE) --no-print-directory --jobs=2 --output-sync --keep-going test-sqlite test-postgresql
+
+test-%: .venv/dev.installed
+	TEST_STORE=$* $(BIN)/pytest -p no:cacheprovider
 
 lint: .venv/dev.installed
 	$(BIN)/ruff check
