@@ -12,6 +12,8 @@ _TAG = re.compile(r"(?i)[ (-]{1,2}(?:phone|tel|mobile|cell|fax|office)(?! ?[\w:]
 _NOT_DIGIT = re.compile(r"\D")
 _DECIMAL = re.compile(r"[^.]*\.\d+(?:[ (/-].*)?")
 _THOUSANDS = re.compile(r"\+?[1-9]\d{0,2}(?:[ .]\d{3})+")
+# Two groups with a dash between them are a range.
+_IN_GROUPS = re.compile(r"\+\d{1,3}\)? ?\(\d{1,4}\)(?:[ -]?\d++)+|\+\d{1,4}\)?(?:[ .-]\d++){2,}|\+\d{1,3}\)? \d+")
 _DATE_OR_RANGE = re.compile(
     r"""\(?(?:(?:19|20)\d\d([-./])[01]?\d\1[0-3]?\d | [0-3]?\d([-./])[0-3]?\d\2(?:19|20)\d\d)(?!\d).*
       | \(?(?:19|20)\d\d(?:[ /-]+(?:19|20)\d\d)+ | [0-2]\d[03]0[ -]+[0-2]\d[03]0""",
@@ -30,6 +32,7 @@ def _international(context: Context, start: int, end: int) -> Span | None:
         needed = Support.LIKELY if len(_NOT_DIGIT.sub("", value)) < 11 else Support.AGAINST
         if not context.stands_alone(start, end) or context.support("phone", start) < needed:
             return None
+    grouped = _IN_GROUPS.match(value)
     # The pattern runs on into any figure that follows, so groups are dropped until a number is left.
     while value:
         with suppress(phonenumbers.NumberParseException):
@@ -37,7 +40,17 @@ def _international(context: Context, start: int, end: int) -> Span | None:
             if verdict == phonenumbers.ValidationResult.IS_POSSIBLE:
                 return start, context.text.index(value, start) + len(value)
         value = value.rpartition(" ")[0]
-    return None
+    return _mistyped(context, start, grouped[0]) if grouped else None
+
+
+def _mistyped(context: Context, start: int, value: str) -> Span | None:
+    """A number that no country could have still gives away most of someone's."""
+    while (length := len(_NOT_DIGIT.sub("", value))) > 15:
+        value = value.rpartition(" ")[0]
+    end = context.text.index(value, start) + len(value)
+    if length < 8 or _DATE_OR_RANGE.fullmatch(value.partition(" ")[2]) or not context.stands_alone(start, end):
+        return None
+    return None if _THOUSANDS.fullmatch(value) and context.support("phone", start) < Support.LIKELY else (start, end)
 
 
 def _familiar(context: Context, start: int, end: int) -> Span | None:
