@@ -10,14 +10,13 @@ from apps.checks.figures.grid import Grid, Selection
 from apps.checks.figures.layout import Sentence, sentences
 from apps.checks.figures.names import Axis, Mention
 from apps.checks.figures.numerals import Numeral
-from apps.checks.figures.words import Text, lexicon
+from apps.checks.figures.words import PRONOUNS, Text, lexicon
 
 # How many names bear on one figure. The bound keeps a sentence that never ends linear.
 _REACH = 8
 # How many words may follow a name, or another figure, before the subject is in doubt.
 _NEAR_NAME, _NEAR_FIGURE = 12, 2
 
-_PRONOUNS = lexicon("it its he his she her they their that this")
 _OWNING = lexicon("in for on from at by during is are was were")
 _COMPARING = lexicon("than times behind of over above below unlike versus vs")
 _EXCLUDING = lexicon("after outside excluding except besides without non")
@@ -79,7 +78,7 @@ def bind(
     for sentence in sentences(text):
         span = sentence.words
         here = places[bisect_left(places, span.start) : bisect_left(places, span.stop)]
-        if text.words[span.start] not in _PRONOUNS:
+        if text.words[span.start] not in PRONOUNS:
             focus.begin(title if sentence.bulleted else ())
         focus.answered = set(focus.current)
         # After a sentence about several rows, "that" may stand for any of them or for all.

@@ -1,14 +1,17 @@
 """What the words around a figure say about it, its column above all."""
 
-from collections.abc import Container
+from collections.abc import Container, Mapping
 from dataclasses import dataclass
 
 from apps.checks.figures.grid import Grid, Selection
 from apps.checks.figures.layout import Sentence
+from apps.checks.figures.names import Mention
 from apps.checks.figures.numerals import Numeral
 from apps.checks.figures.words import FUNCTION_WORDS, LINKS, Text, lexicon, stem
 
 _ENDS_UNIT = lexicon("a an and or but while with to per than versus vs against of off as")
+# How many words on either side bear on a figure. The bound keeps a sentence that never ends linear.
+_REACH = 16
 
 
 @dataclass(slots=True)
@@ -23,6 +26,11 @@ class Claim:
     lead: list[str]
     tail: list[str]
     in_points: bool
+    text: Text
+    # The words of its sentence, and the text's figures and names by their first word.
+    sentence: range
+    numerals: Container[int]
+    mentions: Mapping[int, Mention]
     # The rows that the figure is said to be about; any of them will do.
     subjects: tuple[Selection, ...] = ()
     # Every row that the sentence names, and the rows lately under discussion, the nearest first.
@@ -31,6 +39,23 @@ class Claim:
     # Set off against the subject, as in "against 40" or "the next has 40", or far from its name: it may be any row's.
     contrasted: bool = False
 
+    @property
+    def reach(self) -> range:
+        start, stop = self.numeral.first - _REACH, self.numeral.last + 1 + _REACH
+        return range(max(self.sentence.start, start), min(self.sentence.stop, stop))
+
+    def clause(self) -> dict[int, bool]:
+        """The words from the last figure to the end of this one's unit, each with whether it is part of a name."""
+        first, last = self.numeral.first, self.numeral.last
+        start = next(
+            (i + 1 for i in range(first - 1, self.reach.start - 1, -1) if i in self.numerals), self.reach.start
+        )
+        clause, named_until = {}, -1
+        for i in (*range(start, first), *range(last + 1, last + 1 + min(len(self.unit), len(self.tail)))):
+            named_until = self.mentions[i].last if i in self.mentions else named_until
+            clause[i] = i <= named_until
+        return clause
+
     def names(self, grid: Grid, column: int) -> bool:
         """Whether the text gives a whole title of the column and no more: "5 units" is not the "unit cost"."""
         in_full = any(title.issubset(self.unit + self.lead) for title in grid.titles[column])
@@ -38,8 +63,9 @@ class Claim:
 
     def columns(self, grid: Grid) -> list[int]:
         """The measures that the text names and that could hold a figure of this shape, the best fit first."""
-        words = self.lead if grid.columns_by_word.keys().isdisjoint(self.unit) else self.unit
-        named = grid.columns_named(words)
+        # A label's word ends the search only right after the figure, and not in "across all sites".
+        unit = self.unit[:2] if self.unit and self.unit[-1] in grid.label_words else self.unit
+        named = grid.columns_named(self.lead if grid.columns_by_word.keys().isdisjoint(unit) else unit)
         # A plural is the noun that is counted: in "over 5 sites weight rose", 5 is no weight.
         if not named or (self.after.endswith("s") and stem(self.after) in grid.label_words):
             return []
@@ -54,7 +80,7 @@ class Claim:
 
 
 def read_claim(
-    text: Text, sentence: Sentence, numeral: Numeral, numerals: Container[int], names: Container[int]
+    text: Text, sentence: Sentence, numeral: Numeral, numerals: Container[int], names: Mapping[int, Mention]
 ) -> Claim:
     """`numerals` and `names` hold the indexes of the words at which those begin."""
     words, span, following = text.words, sentence.words, numeral.last + 1
@@ -76,7 +102,8 @@ def read_claim(
     before = "" if opening <= span.start else words[opening - 1]
     after = tail[0] if tail else ""
     unit, lead, tail = (list(map(stem, part)) for part in (unit, lead, tail))
-    return Claim(numeral, before, after, context, unit, lead, tail, not {"point", "pt", "pp"}.isdisjoint(unit[:2]))
+    in_points = not {"point", "pt", "pp"}.isdisjoint(unit[:2])
+    return Claim(numeral, before, after, context, unit, lead, tail, in_points, text, span, numerals, names)
 
 
 def _lead(text: Text, approach: range, numerals: Container[int], names: Container[int]) -> list[str]:

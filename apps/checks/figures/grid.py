@@ -15,6 +15,7 @@ from apps.checks.sources import Column, Table
 
 _IDENTIFYING = lexicon("id key code year")
 _PROPORTIONAL = lexicon("pct percent percentage share rate ratio")
+_PERIODS = lexicon("year quarter month week day")
 _FEW = 6
 _BLANK = (None, "", "-", "–", "—")
 
@@ -69,6 +70,9 @@ class Grid:
             self._index(column, cells)
         measured = {word for column in self.measures for word in self.words[column]}
         self.label_words = self.columns_by_word.keys() - measured
+        names = (column.name.rpartition(":")[2].lower() for column in table.columns)
+        # The grains of the columns that make each row a period.
+        self.periodic = _PERIODS & {name for column, name in enumerate(names) if column not in self.measures}
         self._selections: dict[tuple[tuple[int, ...], bool], Selection] = {}
         self.everything = self.select(range(len(table.rows)))
 
@@ -103,6 +107,13 @@ class Grid:
         return self._selections[key]
 
     @cached_property
+    def nouns(self) -> set[str]:
+        """What a row is one of: the "site" of "home_site" or "site_name". A period is left out, being a unit too."""
+        names = (split(name) for column in self.table.columns for name in (column.name, column.label))
+        heads = ([word for word in name if word not in _IDENTIFYING and word != "name"][-1:] for name in names)
+        return {word for head in heads for word in head if word in self.label_words} - _PERIODS
+
+    @cached_property
     def groupings(self) -> list["Selection"]:
         """The rows that share a value, where a column repeats only a few."""
         found: list[Selection] = []
@@ -135,6 +146,9 @@ class Selection:
         self._amounts: dict[int, Term | None] = {}
         self._distinct: dict[int, int] = {}
         self._overlaps: dict[Selection, Selection] = {}
+
+    def __contains__(self, row: int) -> bool:
+        return row in self._members
 
     def __and__(self, other: "Selection") -> "Selection":
         if other not in self._overlaps:

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from apps.checks.figures.words import FUNCTION_WORDS, LINKS, MONTHS, Text, lexicon
+from apps.checks.figures.words import CURRENCIES, FUNCTION_WORDS, LINKS, MONTHS, Text, lexicon
 
 Form = Literal["plain", "percent", "multiple"]
 
@@ -18,17 +18,20 @@ SCALES = {"thousand": 1e3, "million": 1e6, "billion": 1e9, "trillion": 1e12}
 _SCALE_WORDS = SCALES | {"hundred": 1e2, "dozen": 12.0, "cents": 0.01, "k": 1e3, "mn": 1e6, "mio": 1e6, "bn": 1e9}
 _SCALE_SUFFIXES = _SCALE_WORDS | {"m": 1e6, "b": 1e9, "t": 1e12, "tn": 1e12}
 _SYMBOLS = lexicon("ms sec min h hr hrs kg km cm mm kb mb gb tb pp")
-_SUFFIXES = {"", "x", *_SYMBOLS, *_SCALE_SUFFIXES}
+_SUFFIXES = {"", "x", *_SYMBOLS, *_SCALE_SUFFIXES, *CURRENCIES}
 _MONTHS = {*MONTHS, *(month[:3] for month in MONTHS), "sept"}
 _LABELS = lexicon("id ids number rank version page step note section chapter top bottom first last")
 _JOINS = lexicon("and or")
 _ABOUT = lexicon("about around roughly approximately approx nearly almost some circa close")
 _ABOVE = lexicon("over above more least exceed exceeds exceeded exceeding top topped past passed beyond reaches")
 _BELOW = lexicon("under below less fewer within")
+HEDGES = _ABOUT | _ABOVE | _BELOW
 # How far from its value a hedged figure may be, at most.
 _LEEWAY = 0.1
+# A longer number is still a figure. It is held at these, so that no arithmetic on it overflows.
+_LARGEST, _MOST_PLACES = 1e200, 40
 
-_DIGITS = re.compile(r"([\d.,'’\s]{1,40})([a-z]*)")
+_DIGITS = re.compile(r"([a-z]{3})?([\d.,'’\s]++)([a-z]*)")
 _GROUPED = re.compile(r"\d+|[1-9]\d{0,2}(?:([.,'’\s])\d{2,3})*[.,'’\s]\d{3}")
 _SPACED = re.compile(r"\d{1,3} \d{3}")
 _PREFIX = re.compile(r"(?:(?<![^\s(|*:~≈])([-−+]|–(?=\S)))?[$€£¥₹]? ?(?<![-−+–] )([-−])?\Z")
@@ -89,7 +92,11 @@ class Numeral:
 
 
 def read_numerals(text: Text) -> list[Numeral]:
-    candidates = [i for i, word in enumerate(text.words) if word[:1].isdecimal() or word in SPELLED]
+    candidates = [
+        i
+        for i, word in enumerate(text.words)
+        if (word in SPELLED if word.isalpha() else word[:1].isdecimal() or word[:3] in CURRENCIES)
+    ]
     digits = " ".join([text.words[i] for i in candidates])
     foreign = len(text.words) > 5 and LINKS.isdisjoint(text.words) and bool(_GROUPING_POINT.search(digits))
     european = (foreign or bool(_DECIMAL_COMMA.search(digits))) and not _DECIMAL_POINT.search(digits)
@@ -129,9 +136,9 @@ def read_digits(digits: str, european: bool = False) -> tuple[float, int] | None
 
 def _in_digits(text: Text, i: int, european: bool) -> Numeral | None:
     match = _DIGITS.fullmatch(text.words[i])
-    if not match or match[2] not in _SUFFIXES:
+    if not match or match[3] not in _SUFFIXES:
         return None
-    digits, suffix = match.groups()
+    code, digits, suffix = match.groups()
     gap, start = text.gaps[i][-5:], text.starts[i]
     if gap.endswith((" .", "$.")):
         digits, gap, start = f"0.{digits}", gap[:-1], start - 1
@@ -140,7 +147,8 @@ def _in_digits(text: Text, i: int, european: bool) -> Numeral | None:
         digits += text.words[last]
     if not (reading := read_digits(digits, european)):
         return None
-    numeral = Numeral(i, last, start, text.end(last), reading[0], 10.0 ** -reading[1], _SCALE_SUFFIXES.get(suffix, 1.0))
+    value, step = min(reading[0], _LARGEST), 10.0 ** -min(reading[1], _MOST_PLACES)
+    numeral = Numeral(i, last, start, text.end(last), value, step, _SCALE_SUFFIXES.get(suffix, 1.0))
     numeral.form = "multiple" if suffix == "x" else "plain"
     numeral.bare, numeral.symbol = text.words[i].isdecimal(), suffix if suffix in _SYMBOLS else ""
     # A dash that touches the word before it joins a range or a name, and is no sign.
@@ -149,6 +157,7 @@ def _in_digits(text: Text, i: int, european: bool) -> Numeral | None:
         sign = prefix[1] or prefix[2]
         numeral.signed, numeral.negative, numeral.money = bool(sign), sign not in (None, "+"), marks != sign
         numeral.start, numeral.bare = start - len(marks), False
+    numeral.money |= bool(code) or suffix in CURRENCIES
     return numeral
 
 

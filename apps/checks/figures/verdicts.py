@@ -4,8 +4,10 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
+from itertools import chain
 
 from apps.checks.figures.claims import Claim
+from apps.checks.figures.denials import is_of_another_period, is_of_no_row, names_the_total
 from apps.checks.figures.derivation import CUES, cues_in, derive
 from apps.checks.figures.figure import Figure, FigureClass, Origin
 from apps.checks.figures.grid import Grid, Selection, Term
@@ -53,7 +55,8 @@ class Judge:
         # Cells come first, since a derived figure may stand before its operands.
         bound = [_find(claim, claim.subjects) for claim in claims]
         answered = Counter((claim.subjects, term.column) for claim, term in zip(claims, bound, strict=True) if term)
-        terms = [term or self._elsewhere(claim, answered) for claim, term in zip(claims, bound, strict=True)]
+        matches = [term or self._elsewhere(claim, answered) for claim, term in zip(claims, bound, strict=True)]
+        terms = [self._allowed(*each) for each in zip(claims, matches, bound, strict=True)]
         self._stated.update(terms)
         self._quoted = list(dict.fromkeys([term.rows for term in terms if term] + self._quoted))[:_MOST_QUOTED]
         figures = {}
@@ -69,7 +72,8 @@ class Judge:
             own = [term for i in around if (term := terms[i]) and claims[i].subjects == claim.subjects]
             others = [term for i in around if (term := terms[i])] + self._earlier
             scene = Scene(claim, self._grids, beside, own, others, self._quoted, self._asked_for, self._asked_rows)
-            figures[index], term = self._explain(scene, list(self._meant(claim, answered)))
+            denied = matches[index] is not terms[index]
+            figures[index], term = self._explain(scene, list(self._meant(claim, answered)), denied)
             self._stated.add(term)
             # Two steps from the cells is as far as a reader follows, and it keeps origins short.
             terms[index] = None if term and any(part.parts for part in term.parts) else term
@@ -99,6 +103,17 @@ class Judge:
                     return term
         return None
 
+    def _allowed(self, claim: Claim, cell: Term | None, bound: Term | None) -> Term | None:
+        """The cell, or failing that one of another table, unless the words rule it out."""
+        if not cell or (bound and not cell.rows.grid.periodic):
+            return cell
+        discussed = [*claim.nearby[:1], *(term.rows for term in self._earlier[:1] if not term.operation)]
+        others = (_find(claim, [grid.everything]) for grid in self._grids if grid is not cell.rows.grid)
+        for term in filter(None, chain([cell], () if claim.subjects else others)):
+            if not is_of_another_period(claim, term.rows.grid) and (bound or not is_of_no_row(claim, term, discussed)):
+                return term
+        return None
+
     def _meant(self, claim: Claim, answered: Answered) -> Iterator[Term]:
         """The cells and totals that the figure may be given as, the likeliest first."""
         if claim.after in CUES["difference"] | CUES["ratio"] - {"each", "apiece"}:
@@ -118,8 +133,8 @@ class Judge:
                 averaged = term.operation and not CUES["average"].isdisjoint(claim.context)
                 yield Term(term.value / len(rows.ranked(column)), "average", rows, column) if averaged else term
 
-    def _explain(self, scene: Scene, meant: list[Term]) -> tuple[Figure, Term | None]:
-        """The class of a figure that quotes no cell, and how it is derived, if it is."""
+    def _explain(self, scene: Scene, meant: list[Term], denied: bool) -> tuple[Figure, Term | None]:
+        """The class of a figure that quotes no cell, and how it is derived, if it is. A `denied` one matches a cell."""
         claim, numeral = scene.claim, scene.claim.numeral
         span = numeral.start, numeral.end
         reads_as_cell = _reads_as_cell(claim, meant)
@@ -129,7 +144,7 @@ class Judge:
         right = next((term for term in meant if self._is_misstated(claim, term)), None)
         if numeral in self._literals and (numeral.side or not (right and reads_as_cell)):
             return Figure(*span, "literal"), None
-        if derived := derive(scene, reads_as_cell):
+        if derived := derive(scene, reads_as_cell or denied):
             return _vouched(numeral, derived), derived
         if numeral.is_threshold and (beyond := self._beyond(claim, meant)):
             return _vouched(numeral, beyond), None
@@ -162,7 +177,8 @@ class Judge:
         counts_otherwise = numeral.countable and claim.after.endswith("s") and term.column not in grid.whole
         if term in self._stated or narrowed or counts_otherwise:
             return False
-        return self._alone or (claim.names(grid, term.column) and not term.operation) or numeral.resembles(term.value)
+        in_full = names_the_total(claim, term) if term.operation else claim.names(grid, term.column)
+        return self._alone or in_full or numeral.resembles(term.value)
 
 
 def _vouched(numeral: Numeral, term: Term) -> Figure:

@@ -11,6 +11,10 @@ def lexicon(words: str) -> frozenset[str]:
 
 _CALENDAR = "january february march april may june july august september october november december"
 MONTHS = _CALENDAR.split()
+YEARS = frozenset(map(str, range(1900, 2101)))
+# Listed, because any three capitals against digits are far more often an identifier.
+CURRENCIES = lexicon("usd eur gbp jpy cny chf cad aud nzd inr brl mxn sek nok dkk pln czk zar sgd hkd krw aed")
+PRONOUNS = lexicon("it its he his she her they their that this")
 LINKS = lexicon("a an the of for in on at to from by is are was were be been has have had s its their his her our")
 FUNCTION_WORDS = LINKS | lexicon(
     "and or but with as it this that these those all each per no not than so if we you they he she i us what which how "
@@ -20,7 +24,7 @@ FUNCTION_WORDS = LINKS | lexicon(
 # Scripts from U+2E80 up put no space round a number, so their letters never join digits in one word.
 _LETTER = r"[^\W_\u2e80-\uffff]"
 _WORD = re.compile(
-    rf"""((?=\d)(?:
+    rf"""((?:(?=\d)|(?=[A-Z]{{3}}\d)(?i:{"|".join(sorted(CURRENCIES))}))(?:
         (?:19|20)\d\d-\d\d(?:-\d\d)?(?!\d) | \d++(?:-\d++){{2,}}
         | \d{{1,3}}(?:\ \d{{3}}){{1,5}},\d\d?(?!\d) | \d{{1,3}}(?:\ \d{{3}}){{2,5}}(?!\d)
         | \d++(?:[.,:/]\d++|['’\u00a0\u202f\u2009]\d{{3}}(?!\d))*+
