@@ -20,6 +20,7 @@ MONTHS = Table(
     [Column("invoice.invoice_date:month", additive=False), Column("total")],
     [["2024-02-01", "46.62"], ["2024-03-01", "44.10"]],
 )
+UNDATED = Table("by_month", [Column("month"), Column("total")], [["February", "46.62"], ["March", "44.10"]])
 CHANNELS = Table(
     "by_channel",
     [Column("order.channel", additive=False), Column("revenue"), Column("orders")],
@@ -142,6 +143,7 @@ def test_another_table_may_hold_what_one_is_denied():
         ("The best year since 2019 brought $481.45.", YEARS, []),
         ("There is nothing for 2019, but 2021 came to $449.46.", YEARS, []),
         ("By December 2022 the year had brought $481.45.", YEARS, []),
+        ("The best month of 2024 brought $46.62.", UNDATED, []),
     ],
 )
 def test_a_period_that_no_row_covers_has_no_cell(answer, table, expected):

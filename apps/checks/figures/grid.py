@@ -7,7 +7,7 @@ from functools import cached_property
 from math import fsum
 from typing import NamedTuple
 
-from apps.checks.figures.cells import read_number
+from apps.checks.figures.cells import date_names, read_number
 from apps.checks.figures.figure import Operation, Origin
 from apps.checks.figures.numerals import SCALES, Numeral
 from apps.checks.figures.words import lexicon, split, stems
@@ -71,8 +71,12 @@ class Grid:
         measured = {word for column in self.measures for word in self.words[column]}
         self.label_words = self.columns_by_word.keys() - measured
         names = (column.name.rpartition(":")[2].lower() for column in table.columns)
-        # The grains of the columns that make each row a period.
-        self.periodic = _PERIODS & {name for column, name in enumerate(names) if column not in self.measures}
+        # The grains of the columns that make each row a period. "March" or "Monday" alone does not say which.
+        self.periodic = {
+            name
+            for column, (name, cell) in enumerate(zip(names, table.rows[0] if table.rows else (), strict=False))
+            if name in _PERIODS and column not in self.measures and (name == "year" or date_names(str(cell), name))
+        }
         self._selections: dict[tuple[tuple[int, ...], bool], Selection] = {}
         self.everything = self.select(range(len(table.rows)))
 
