@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from a2wsgi import WSGIMiddleware
@@ -12,16 +13,16 @@ from apps.doors.buffered import BufferedWsgi
 from apps.doors.edge import admit
 from apps.doors.mcp import McpDoor
 from apps.evidence.ledger import run_sequencer
-from config.environment import THREADS
+from config.environment import PAGE_THREADS, THREADS
 
 
 class Application:
     def __init__(self) -> None:
         # Views are synchronous, and Django's own ASGI handler would cost each request twice the CPU.
         handler: Any = WSGIHandler()
-        self._pages: Any = WSGIMiddleware(handler, workers=THREADS)
-        self._rest = BufferedWsgi(handler, self._pages.executor)
-        self._mcp = McpDoor(self._pages.executor)
+        self._pages: Any = WSGIMiddleware(handler, workers=PAGE_THREADS)
+        threads = ThreadPoolExecutor(THREADS, "door")
+        self._rest, self._mcp = BufferedWsgi(handler, threads), McpDoor(threads)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":

@@ -28,6 +28,8 @@ def main() -> None:
         assay()
     except Refusal as refusal:
         sys.exit(f"Error: {refusal.message}")
+    except UnicodeEncodeError:
+        sys.exit("Error: An argument or a variable is not valid UTF-8. Type it again.")
     except Exception as error:
         from apps.core.faults import as_refusal
 

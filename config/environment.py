@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import secrets
 import tempfile
 from contextlib import suppress
@@ -11,7 +12,9 @@ from urllib.parse import urlsplit
 
 from apps.core.refusal import Refusal
 
+# Pages and the health check have threads of their own, so that they answer while a slow warehouse holds the others.
 THREADS = 16
+PAGE_THREADS = 4
 MIN_SECRET_LENGTH = 32
 
 
@@ -69,27 +72,30 @@ def database(folder: Path) -> dict[str, Any]:
         name = options.pop("dbname")
     except (KeyError, ProgrammingError):
         raise misconfigured("ASSAY_DATABASE_URL must look like postgresql://USER:PASSWORD@HOST/DATABASE.") from None
+    # Giving up on a reconnection soon lets the next call start another, where backing off would outlast the outage.
+    pool = {"min_size": 1, "max_size": THREADS + PAGE_THREADS + 1, "timeout": 10, "reconnect_timeout": 2}
     return {
         "ENGINE": "django.db.backends.postgresql",
         "NAME": name,
         **{key.upper(): options.pop(key, "") for key in ("user", "password", "host", "port")},
-        "OPTIONS": {**options, "pool": {"min_size": 1, "max_size": THREADS + 2, "timeout": 10}},
+        "OPTIONS": {**options, "pool": pool},
     }
 
 
 def redis_url() -> str | None:
     url = os.environ.get("ASSAY_REDIS_URL") or None
-    if url and not url.startswith(("redis://", "rediss://")):
-        raise misconfigured("ASSAY_REDIS_URL must look like redis://HOST:6379/0.")
+    if url and not _is_address(url, ("redis", "rediss"), r"(/\d*)?"):
+        raise misconfigured(
+            "ASSAY_REDIS_URL must look like redis://:PASSWORD@HOST:6379/0, the password percent-encoded."
+        )
     return url
 
 
 def public_url(folder: Path) -> str:
-    """Where people reach Assay. Unless it is set, that is wherever `assay serve` last listened."""
+    """Where people reach Assay. Unless it is set, that is where a running `assay serve` listens."""
     served = folder / "address"
     url = os.environ.get("ASSAY_URL") or (served.read_text() if served.exists() else "http://127.0.0.1:8000")
-    parts = urlsplit(url := url.rstrip("/"))
-    if parts.scheme not in ("http", "https") or not parts.hostname or parts.path:
+    if not _is_address(url := url.rstrip("/"), ("http", "https"), ""):
         raise misconfigured("ASSAY_URL must look like https://assay.example.com, with no path.")
     return url
 
@@ -99,3 +105,11 @@ def seconds(name: str, default: float) -> float:
         if 0 < (value := float(os.environ.get(name) or default)) < math.inf:
             return value
     raise misconfigured(f"{name} must be a number of seconds above zero, such as {default:g}.")
+
+
+def _is_address(url: str, schemes: tuple[str, ...], path: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        return bool(parts.scheme in schemes and parts.hostname and parts.port != 0 and re.fullmatch(path, parts.path))
+    except ValueError:
+        return False

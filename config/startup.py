@@ -24,6 +24,7 @@ def start_django() -> None:
 def start() -> None:
     start_django()
     from django.core.management import call_command
+    from django.db.migrations.exceptions import MigrationSchemaMissing
     from django.db.migrations.executor import MigrationExecutor
 
     from apps.evidence.signer import ensure_key
@@ -33,7 +34,11 @@ def start() -> None:
         if executor.loader.applied_migrations.keys() - executor.loader.graph.nodes.keys():
             raise misconfigured("This store has been migrated by a newer Assay. Upgrade this one.")
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            call_command("migrate", verbosity=0, skip_checks=True)
+            try:
+                call_command("migrate", verbosity=0, skip_checks=True)
+            except (DatabaseError, MigrationSchemaMissing) as error:
+                cause = str(error.__context__ or error).partition("\n")[0]
+                raise misconfigured(f"Cannot set up the store: {cause}. Its login must own its database.") from None
     ensure_key()
 
 

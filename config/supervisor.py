@@ -55,6 +55,8 @@ def supervise(roles: Sequence[str], listener: socket.socket | None) -> None:
                     child.communicate()
                     children[role] = _spawn(role, listener)
     finally:
+        if listener:
+            (settings.ASSAY_HOME / "address").unlink(missing_ok=True)
         _stop(list(children.values()))
 
 
@@ -62,7 +64,8 @@ def _spawn(role: str, listener: socket.socket | None) -> subprocess.Popen[bytes]
     descriptors = [listener.fileno()] if listener and role == "web" else []
     # -P keeps the working folder off the path: it may well hold a `config` of its own.
     command = [sys.executable, "-P", "-m", "config.processes", role, *map(str, descriptors)]
-    return subprocess.Popen(command, stdin=subprocess.PIPE, pass_fds=descriptors)
+    # Logs go to standard error. All that reaches standard output is Celery's advice about Ctrl-C.
+    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, pass_fds=descriptors)
 
 
 def _stop(children: list[subprocess.Popen[bytes]]) -> None:

@@ -2,7 +2,7 @@
 
 from typing import TypeVar
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from apps.accounts.models import Party, User
 from apps.accounts.tokens import token_hash
@@ -16,8 +16,10 @@ def find_user(name: str) -> User:
     return _find(User.objects.all(), "person", name)
 
 
-def find_owner(name: str) -> Party:
-    return _find(Party.objects.all(), "person or team", name)
+def find_owner(principal: Principal, name: str) -> Party:
+    """Anyone may be named, but only an admin is told who else there is."""
+    known = Q() if principal.is_admin else Q(pk__in=principal.parties) | Q(name=name)
+    return _find(Party.objects.filter(known), "person or team", name)
 
 
 def person_with_key(token: str) -> Principal | None:

@@ -17,7 +17,7 @@ from apps.trust.services import changing_definitions
 
 def grant(principal: Principal, agent_name: str, product_name: str) -> Agent:
     with changing_definitions():
-        agent, product = find(Agent, agent_name), find(Product, product_name)
+        agent, product = find(principal, Agent, agent_name), find(principal, Product, product_name)
         principal.require_owner(product.owner_id, f"grant the {product}")
         if not agent.products.contains(product):
             agent.products.add(product)
@@ -28,8 +28,8 @@ def grant(principal: Principal, agent_name: str, product_name: str) -> Agent:
 def withdraw(principal: Principal, agent_name: str, product_name: str) -> Agent:
     """The owner of either end may do it."""
     with changing_definitions():
-        agent, product = find(Agent, agent_name), find(Product, product_name)
-        if agent.owner_id not in principal.parties:
+        agent, product = find(principal, Agent, agent_name), find(principal, Product, product_name)
+        if not principal.manages(agent.owner_id):
             principal.require_owner(product.owner_id, f"withdraw the {product}")
         _withdraw(principal, agent, product)
     return agent
@@ -47,7 +47,7 @@ def set_grants(principal: Principal, agent: Agent, names: Sequence[str]) -> None
 
 
 def create_agent_key(principal: Principal, name: str) -> str:
-    agent = find(Agent, name)
+    agent = find(principal, Agent, name)
     principal.require_owner(agent.owner_id, f"make a key for the {agent}")
     return issue_key(principal, ApiKey(agent=agent.name))
 
@@ -55,7 +55,7 @@ def create_agent_key(principal: Principal, name: str) -> str:
 def managed_keys(principal: Principal) -> QuerySet[ApiKey]:
     """A person's own keys, and those of the agents that they own."""
     keys = ApiKey.objects.select_related("user")
-    owned = Agent.objects.filter(owner__in=principal.parties).values("name")
+    owned = Agent.objects.filter(owner__in=principal.parties if principal.builds else ()).values("name")
     return keys if principal.is_admin else keys.filter(Q(user__name=principal.name) | Q(agent__in=owned))
 
 

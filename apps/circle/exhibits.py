@@ -58,8 +58,6 @@ class Trace:
     operation: str | None
     expected: str | None
     exhibits: list[Exhibit]
-    # Whether some source that it rests on has been erased.
-    incomplete: bool
 
 
 def trace(number: int, lineage: Lineage) -> Trace:
@@ -71,7 +69,6 @@ def trace(number: int, lineage: Lineage) -> Trace:
         operation=figure.get("operation"),
         expected=_grouped(figure.get("expected")),
         exhibits=[_excerpt(each) for each in lineage.excerpts],
-        incomplete=len(lineage.excerpts) < len(figure["origins"]),
     )
 
 

@@ -48,7 +48,7 @@ def next_step(principal: Principal) -> NextStep:
 
 def _owed(principal: Principal) -> Iterator[NextStep]:
     """In order of need. Only the first is taken, so each step may assume that those before it are done."""
-    builds = principal.is_admin or "owner" in principal.roles
+    builds = principal.builds
     products, agents = visible(principal, Product), visible(principal, Agent)
     if not Ontology.objects.exists():
         reason = "Assay reads its catalogue and makes an ontology of the tables, keys and joins. It writes nothing."

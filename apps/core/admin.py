@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from django.contrib import admin, messages
@@ -105,8 +106,10 @@ class ServiceAdmin(ReadOnlyAdmin[Shown]):
     def _to_change(self, request: HttpRequest, object_id: str) -> Shown:
         if not self.has_change_permission(request):
             raise PermissionDenied
-        if thing := self.get_object(request, unquote(object_id)):
-            return thing
+        # SQLite cannot be asked for an id beyond 64 bits.
+        with suppress(OverflowError):
+            if thing := self.get_object(request, unquote(object_id)):
+                return thing
         raise Http404
 
 

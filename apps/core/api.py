@@ -93,6 +93,10 @@ def no_key() -> Refusal:
     return Refusal("unauthenticated", message, status=401)
 
 
+def wrong_method(allowed: list[str]) -> Refusal:
+    return Refusal("wrong_method", f"This path does not take that method. Use {' or '.join(allowed)}.", status=405)
+
+
 def wrong_key(audience: Audience) -> Refusal:
     whose, option = ("an agent's", "--agent") if audience == "agent" else ("a person's", "--user")
     return Refusal("wrong_key", f"This call takes {whose} key. `assay key create {option} NAME` makes one.", status=403)

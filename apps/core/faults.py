@@ -3,6 +3,7 @@
 import logging
 import traceback
 
+from django.core.exceptions import SuspiciousOperation
 from django.db import OperationalError
 
 from apps.core.refusal import Refusal
@@ -18,8 +19,10 @@ def log_fault(error: BaseException) -> None:
 def as_refusal(error: Exception) -> Refusal:
     if isinstance(error, Refusal):
         return error
+    if isinstance(error, SuspiciousOperation):
+        return Refusal("invalid_input", "The request has too many parameters, or is malformed. Send a simpler one.")
     log_fault(error)
     if isinstance(error, OperationalError):
         message = "Assay's own store is unreachable, full or busy, so the call was not recorded. Try again shortly."
         return Refusal("store_unavailable", message, status=503)
-    return Refusal("internal_error", "Assay failed to handle the call. The server's log shows where.", status=500)
+    return Refusal("internal_error", "Assay failed to handle the call. Its log shows where.", status=500)

@@ -6,7 +6,7 @@ from typing import Annotated, Any, TypeVar
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 from pydantic_core import ErrorDetails, PydanticCustomError, from_json
 
-from apps.core.refusal import Path, Refusal, nearest, shown
+from apps.core.refusal import Path, Refusal, choices, nearest, shown
 
 NAME_PATTERN = r"[A-Za-z0-9][A-Za-z0-9_.@+-]{0,63}"
 
@@ -16,7 +16,7 @@ _PLAIN_WORDS = {
     "dict_type": "should be an object of keys and values",
     "tuple_type": "should be a list",
     "list_type": "should be a list",
-    "string_type": "should be text (in YAML, put it in quotes)",
+    "string_type": "should be text, in quotes",
     "string_pattern_mismatch": "should be up to 64 letters, digits and _ . @ + -, starting with a letter or digit",
 }
 
@@ -44,7 +44,7 @@ class Input(BaseModel):
     def _name_the_nearest_key(cls, data: Any) -> Any:
         if isinstance(data, dict) and not data.keys() <= (known := _keys(cls)):
             key = next(str(key) for key in data if key not in known)
-            raise PydanticCustomError("unknown_key", "unknown key", {"key": key[:200], "near": nearest(key, known)})
+            raise PydanticCustomError("unknown_key", "unknown key", {"key": key[:200], "known": known})
         return data
 
 
@@ -71,10 +71,10 @@ def parse_json(raw: bytes, what: str = "The body") -> dict[str, Any]:
 
 def _refusal(error: ErrorDetails, path: Path) -> Refusal:
     if error["type"] == "unknown_key":
-        key, near = error["ctx"]["key"], error["ctx"]["near"]
+        key, known = error["ctx"]["key"], error["ctx"]["known"]
         inside = f" in {_spelled(path)}" if path else ""
-        fix = f"Did you mean {' or '.join(near)}?" if near else "Remove it."
-        return Refusal("invalid_input", f"Unknown key {shown(key)}{inside}. {fix}", suggestions=near, path=(*path, key))
+        message = f"Unknown key {shown(key)}{inside}. {choices(key, known)}"
+        return Refusal("invalid_input", message, suggestions=nearest(key, known), path=(*path, key))
     problem = _PLAIN_WORDS.get(error["type"]) or error["msg"].removeprefix("Value error, ").removeprefix("Input ")
     subject = _spelled(path) or "The input"
     joint = ": " if problem[0].isupper() else " "

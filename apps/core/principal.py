@@ -34,6 +34,13 @@ class Principal:
     def sees_everything(self) -> bool:
         return self.is_admin or "auditor" in self.roles
 
+    @property
+    def builds(self) -> bool:
+        return self.is_admin or "owner" in self.roles
+
+    def manages(self, owner_id: int | None) -> bool:
+        return self.is_admin or (self.builds and owner_id in self.parties)
+
     def require_admin(self, act: str) -> None:
         if not self.is_admin:
             raise Refusal("forbidden", f"Only an admin may {act}. Ask one to do it.", status=403)
@@ -43,5 +50,5 @@ class Principal:
             raise Refusal("forbidden", f"Only an admin or an auditor may {act}. Ask one to do it.", status=403)
 
     def require_owner(self, owner_id: int | None, act: str) -> None:
-        if not (self.is_admin or ("owner" in self.roles and owner_id in self.parties)):
+        if not self.manages(owner_id):
             raise Refusal("forbidden", f"Only an admin or its owner may {act}. Ask one of them to do it.", status=403)

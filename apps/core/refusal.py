@@ -6,6 +6,8 @@ from difflib import get_close_matches
 
 Path = tuple[str | int, ...]
 
+MAX_SUGGESTIONS = 10
+
 
 class Refusal(Exception):
     """Says what went wrong, why, and the fix. `path` leads to the offending value in the input."""
@@ -40,13 +42,26 @@ def shown(value: object) -> str:
 def nearest(name: str, known: Iterable[str]) -> list[str]:
     """The known names that `name` was most likely meant to be, or a sample of them if none is close."""
     names = sorted(known)
-    wanted = name[:200].casefold()
-    folded = {each.casefold(): each for each in names}
-    qualified = [each for each in names if each.casefold().endswith(f".{wanted}")]
-    return (qualified or [folded[match] for match in get_close_matches(wanted, folded)] or names)[:10]
+    return (_close(name, names) or names)[:MAX_SUGGESTIONS]
+
+
+def choices(name: str, known: Iterable[str]) -> str:
+    """`nearest`, as a sentence."""
+    names = sorted(known)
+    if close := _close(name, names):
+        return f"Did you mean {' or '.join(close[:MAX_SUGGESTIONS])}?"
+    more = f" and {len(names) - MAX_SUGGESTIONS} more" if len(names) > MAX_SUGGESTIONS else ""
+    return f"The choices are {', '.join(names[:MAX_SUGGESTIONS])}{more}." if names else "There are none to choose from."
 
 
 def unknown(what: str, name: str, known: Iterable[str], *, code: str = "unknown_name", status: int = 400) -> Refusal:
-    suggestions = nearest(name, known)
-    fix = f"Did you mean {' or '.join(suggestions)}?" if suggestions else "There are none yet."
-    return Refusal(code, f"There is no {what} named {shown(name)}. {fix}", status=status, suggestions=suggestions)
+    names = list(known)
+    message = f"There is no {what} named {shown(name)}. {choices(name, names)}"
+    return Refusal(code, message, status=status, suggestions=nearest(name, names))
+
+
+def _close(name: str, names: list[str]) -> list[str]:
+    wanted = name[:200].casefold()
+    folded = {each.casefold(): each for each in names}
+    qualified = [each for each in names if each.casefold().endswith(f".{wanted}")]
+    return qualified or [folded[match] for match in get_close_matches(wanted, folded)]

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, Literal, TypeVar
 
-import orjson
 from pydantic import BaseModel
+from pydantic_core import to_json
 from typing_extensions import TypedDict
 
 from apps.core.refusal import Refusal
@@ -67,4 +67,4 @@ class Reply:
         }
 
     def json(self) -> bytes:
-        return orjson.dumps(self.envelope())
+        return to_json(self.envelope(), inf_nan_mode="strings")

@@ -62,6 +62,12 @@ def exclusive(name: str) -> Iterator[None]:
         yield
 
 
+def forget_connections() -> None:
+    """After the store restarts, each pooled connection would otherwise fail one call."""
+    if pool := getattr(connections["default"], "pool", None):
+        pool.drain()
+
+
 def _adapted(connection: Any, values: Sequence[object]) -> list[Any]:
     return [connection.ops.adapt_datetimefield_value(each) if type(each) is datetime else each for each in values]
 

@@ -9,6 +9,8 @@ from apps.core.refusal import Refusal
 from apps.core.reply import Reply
 
 MAX_BODY_BYTES = 10_000_000
+# A client that is still sending when the connection closes sees a reset, and not the refusal. So this much is read.
+MAX_DRAINED_BYTES = 10 * MAX_BODY_BYTES
 
 
 async def admit(app: ASGIApp, scope: Scope, receive: Receive, send: Send) -> None:
@@ -17,7 +19,9 @@ async def admit(app: ASGIApp, scope: Scope, receive: Receive, send: Send) -> Non
     try:
         if scope["path"] != "/healthz":
             _check_host(headers.get(b"host", b"").decode("latin-1"))
-        _check_size(int(headers.get(b"content-length", 0)))
+        declared = int(headers.get(b"content-length", 0))
+        if declared > MAX_DRAINED_BYTES or b"expect" in headers:
+            _check_size(declared)
         body = await _body(receive)
     except Refusal as refusal:
         await refuse(refusal, send)
@@ -44,9 +48,11 @@ async def _body(receive: Receive) -> bytes | None:
     """None if the client went away."""
     chunks, size = [], 0
     while (message := await receive())["type"] == "http.request":
-        chunks.append(message.get("body", b""))
-        _check_size(size := size + len(chunks[-1]))
-        if not message.get("more_body"):
+        size += len(chunk := message.get("body", b""))
+        if size <= MAX_BODY_BYTES:
+            chunks.append(chunk)
+        if size > MAX_DRAINED_BYTES or not message.get("more_body"):
+            _check_size(size)
             return b"".join(chunks)
     return None
 

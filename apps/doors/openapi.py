@@ -6,15 +6,15 @@ from typing import Any, get_type_hints
 
 import orjson
 from django.http import HttpRequest, HttpResponse
-from django.views.decorators.http import require_GET
+from django.views.decorators.csrf import csrf_exempt
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from drf_spectacular.generators import SchemaGenerator
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from pydantic import BaseModel, ConfigDict, create_model
 
-from apps.core.api import Endpoint, Function
-from apps.core.reply import Envelope
+from apps.core.api import Endpoint, Function, respond, wrong_method
+from apps.core.reply import Envelope, Reply
 from apps.turns.table import Tool
 
 TAGS = {"agent": "With an agent's key", "person": "With a person's key", "anyone": "With no key"}
@@ -73,8 +73,10 @@ def described(endpoint: Endpoint) -> Callable[[Function], Function]:
     )
 
 
-@require_GET
-def schema_view(_: HttpRequest) -> HttpResponse:
+@csrf_exempt
+def schema_view(request: HttpRequest) -> HttpResponse:
+    if request.method != "GET":
+        return respond(Reply.refusing(wrong_method(["GET"])))
     return HttpResponse(_document(), content_type="application/json")
 
 

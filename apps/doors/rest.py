@@ -14,10 +14,10 @@ from rest_framework.request import Request
 from rest_framework.views import APIView
 
 from apps.agents.authority import Authority
-from apps.core.api import Endpoint, respond
+from apps.core.api import Endpoint, respond, wrong_method
 from apps.core.faults import as_refusal
 from apps.core.principal import Principal
-from apps.core.refusal import Refusal, unknown
+from apps.core.refusal import unknown
 from apps.core.reply import Reply
 from apps.doors.credentials import caller, end_user_in
 from apps.doors.openapi import described, recorded, schema_view
@@ -46,8 +46,7 @@ class Door(APIView):
 
     def handle_exception(self, exc: Exception) -> Any:
         if isinstance(exc, MethodNotAllowed):
-            message = f"This path does not take that method. Use {' or '.join(self.allowed_methods)}."
-            exc = Refusal("wrong_method", message, status=405)
+            exc = wrong_method(self.allowed_methods)
         return respond(Reply.refusing(as_refusal(exc)))
 
 

@@ -16,8 +16,18 @@ from apps.evidence.verifier import RECORD_TYPE, Invalid, Json, leaf_hash, requir
 
 PAGE = 500
 
-# By kind of record: checks what the app that wrote a page of them stores beside them, and raises `Invalid`.
-AUDITORS: dict[str, Callable[[list[Json]], None]] = {}
+
+@dataclass(frozen=True)
+class Auditor:
+    """For one kind of record: checks what its app stores beside the records, in both directions."""
+
+    # Takes a page of verified statements, and raises `Invalid`.
+    check: Callable[[list[Json]], None]
+    # The id of something that should have a record and has none.
+    unrecorded: Callable[[], str | None]
+
+
+AUDITORS: dict[str, Auditor] = {}
 
 
 @dataclass(frozen=True)
@@ -38,6 +48,9 @@ def check_ledger(principal: Principal) -> Audit:
         raise broken("it has entries that no checkpoint covers")
     if stray := Record.objects.filter(leaf=None).exclude(id__in=Pending.objects.values("record_id")).first():
         raise broken(f"record {stray.id} has no entry")
+    for kind, auditor in AUDITORS.items():
+        if lost := auditor.unrecorded():
+            raise broken(f"the record of {kind} {lost} is gone")
     return Audit(size, frontier.root().hex())
 
 
@@ -61,7 +74,7 @@ def _check_page(frontier: Frontier, end: int) -> None:
                 require((signed.size, signed.root) == (frontier.size, frontier.root()), "the entries do not lead to it")
     for kind, auditor in AUDITORS.items():
         with _blaming(f"a {kind} record"):
-            auditor([statement for statement in statements if statement["kind"] == kind])
+            auditor.check([statement for statement in statements if statement["kind"] == kind])
 
 
 @contextmanager

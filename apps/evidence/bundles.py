@@ -10,7 +10,7 @@ from apps.evidence.ledger import broken, inclusion_proofs, latest_checkpoint, se
 from apps.evidence.models import Blob, Leaf
 from apps.evidence.services import record_change, timestamp
 from apps.evidence.signer import base64, encode, signer
-from apps.evidence.verifier import FORMAT, MANIFEST_TYPE, Invalid, Json, digest, verify
+from apps.evidence.verifier import FORMAT, MANIFEST_TYPE, Invalid, Json, digest, require, verify
 
 
 def export(
@@ -21,7 +21,9 @@ def export(
     steps: Mapping[str, list[Json]],
     blobs: Iterable[Blob],
     documents: Iterable[str],
+    withheld: Collection[str],
 ) -> bytes:
+    """`withheld` names the blobs that are left out on purpose."""
     sequence()
     # Read in this order, the checkpoint covers every leaf.
     leaves = list(Leaf.objects.filter(record_id__in=record_ids).select_related("record").order_by("index"))
@@ -50,7 +52,8 @@ def export(
         {**contents, "manifest": signer().envelope(MANIFEST_TYPE, manifest)}, option=orjson.OPT_INDENT_2
     )
     try:
-        verify(bundle)
+        absent = set(verify(bundle).absent) - set(withheld)
+        require(not absent, f"it lacks the {', '.join(sorted(absent))}")
     except Invalid as failure:
         raise broken(f"the evidence of turn {turn} does not verify ({failure})") from None
     with transaction.atomic():

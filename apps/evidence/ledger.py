@@ -4,11 +4,11 @@ import logging
 import threading
 from collections.abc import Iterable
 
-from django.db import close_old_connections
+from django.db import OperationalError, close_old_connections
 
 from apps.core.faults import as_refusal
 from apps.core.refusal import Refusal
-from apps.core.store import exclusive
+from apps.core.store import exclusive, forget_connections
 from apps.evidence.merkle import Frontier, Subtree, cover, fold, inclusion_path
 from apps.evidence.models import Checkpoint, Leaf, Pending
 from apps.evidence.signer import signer
@@ -39,6 +39,9 @@ def run_sequencer(stop: threading.Event) -> None:
             sequence()
             failing = False
         except Exception as error:
+            # This loop asks the store more often than anything else, so it is the first to notice a restart.
+            if isinstance(error, OperationalError):
+                forget_connections()
             if not failing:
                 logger.error("Records are waiting to be sequenced. %s", as_refusal(error).message)
             failing = True

@@ -29,15 +29,16 @@ def ledger_index(record_id: str) -> int | None:
 
 
 def blob_texts(subject: str, digests: list[str]) -> dict[str, str]:
-    """By digest, the texts of those of the blobs that are still kept."""
+    """By digest, each checked against it."""
     if not digests:
         return {}
     marks = ", ".join(["%s"] * len(digests))
     sql = f"SELECT digest, salt, text FROM evidence_blob WHERE subject = %s AND digest IN ({marks})"
     rows = fetch(sql, subject, *digests)
-    if any(blob_digest(salt, text) != digest for digest, salt, text in rows):
-        raise broken(f"the stored text of {subject} differs from what was recorded")
-    return {digest: text for digest, _, text in rows}
+    texts = {digest: text for digest, salt, text in rows if blob_digest(salt, text) == digest}
+    if texts.keys() != set(digests):
+        raise broken(f"text stored for {subject} is missing, or differs from what was recorded")
+    return texts
 
 
 def _opened(record: Record) -> Json:

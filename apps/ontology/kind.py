@@ -11,6 +11,7 @@ from apps.ontology.selectors import knowledge_at
 from apps.ontology.services import save_ontology
 from apps.trust.kinds import Kind
 from apps.trust.report import Objection, Report
+from apps.trust.selectors import visible
 
 
 class OntologyKind(Kind[Ontology, OntologyDefinition]):
@@ -20,7 +21,7 @@ class OntologyKind(Kind[Ontology, OntologyDefinition]):
 
     def define(self, principal: Principal, thing: Ontology, definition: OntologyDefinition) -> None:
         if not thing.pk:
-            near = nearest(thing.name, Ontology.objects.values_list("name", flat=True))
+            near = nearest(thing.name, (each.name for each in visible(principal, Ontology)))
             instead = f", or use {' or '.join(near)}" if near else ""
             message = (
                 f"No database is connected as {thing.name}. Run `assay connect {thing.name} --url-env VAR`{instead}."

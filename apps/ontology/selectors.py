@@ -10,7 +10,7 @@ from apps.ontology.definition import Authored
 from apps.ontology.facts import Fact, fact_id
 from apps.ontology.models import Ontology
 from apps.ontology.overlay import Knowledge, overlay
-from apps.trust.selectors import find_visible
+from apps.trust.selectors import find, find_visible
 from apps.warehouse.catalogue import Catalogue
 from apps.warehouse.engines import ENGINES
 
@@ -39,7 +39,9 @@ def knowledge_of(ontology: Ontology) -> Knowledge:
 
 
 def describe(principal: Principal, name: str) -> Description:
-    knowledge = knowledge_at(name, find_visible(principal, Ontology, name).revision)
+    # Any owner may define a product on any ontology, so any owner may read its facts.
+    finder = find if principal.builds else find_visible
+    knowledge = knowledge_at(name, finder(principal, Ontology, name).revision)
 
     def described(kind: str, facts: Mapping[str, Fact]) -> dict[str, Json]:
         return {

@@ -44,7 +44,7 @@ class ProductKind(Kind[Product, ProductDefinition]):
 
     def define(self, principal: Principal, thing: Product, definition: ProductDefinition) -> None:
         with at("ontology"):
-            thing.ontology = find(Ontology, definition.ontology)
+            thing.ontology = find(principal, Ontology, definition.ontology)
         facts = knowledge_at(thing.ontology.name, thing.ontology.revision).facts
         for name, attributes in definition.entities.items():
             with at("entities", name):

@@ -1,6 +1,5 @@
 import json
 
-import yaml
 from django.contrib import admin
 
 from apps.core.admin import ReadOnlyAdmin, preformatted, site, time_column
@@ -25,8 +24,7 @@ class SignableAdmin(ReadOnlyAdmin[Thing]):
         return thing.signature.signer if thing.signature else None
 
     def definition(self, thing: Thing) -> str:
-        document = {"kind": thing.kind, "name": thing.name, **thing.document}
-        return preformatted(yaml.safe_dump(document, sort_keys=False, allow_unicode=True, default_flow_style=None))
+        return preformatted(selectors.as_yaml(thing))
 
 
 @admin.register(Signature, site=site)

@@ -25,6 +25,10 @@ class Subject(Input):
     name: Name
 
 
+class Signing(Subject):
+    digest: str | None = Field(None, description="The digest that you reviewed. If it has moved, signing is refused.")
+
+
 @dataclass(frozen=True)
 class Applied:
     things: list[Outcome]
@@ -61,6 +65,6 @@ def trust_history(principal: Principal, subject: Subject) -> History:
 
 
 @endpoints.add("POST", "trust/{kind}/{name}/sign")
-def sign(principal: Principal, subject: Subject) -> Outcome:
+def sign(principal: Principal, subject: Signing) -> Outcome:
     """Validates a thing, live, and signs it."""
-    return services.sign(principal, subject.kind, subject.name)
+    return services.sign(principal, subject.kind, subject.name, seen=subject.digest)

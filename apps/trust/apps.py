@@ -6,6 +6,6 @@ class TrustConfig(AppConfig):
 
     def ready(self) -> None:
         from apps.evidence.audit import AUDITORS
-        from apps.trust.selectors import audit_signatures
+        from apps.trust.audit import SIGNATURES
 
-        AUDITORS["signature"] = audit_signatures
+        AUDITORS["signature"] = SIGNATURES

@@ -6,12 +6,13 @@ from datetime import datetime
 from typing import TypeVar
 
 import orjson
+import yaml
 
 from apps.core.principal import Principal
 from apps.core.refusal import unknown
 from apps.evidence.ledger import broken
 from apps.evidence.selectors import verified_statement
-from apps.evidence.verifier import Json, digest, require
+from apps.evidence.verifier import Json, digest
 from apps.trust.kinds import KINDS, State, canonical_content
 from apps.trust.models import Signable, Signature
 
@@ -62,11 +63,11 @@ class VerifiedContent:
     content: Json
 
 
-def find(model: type[Thing], name: str) -> Thing:
-    things = model._default_manager
-    if thing := things.filter(name=name).first():
+def find(principal: Principal, model: type[Thing], name: str) -> Thing:
+    """For a caller that goes on to authorise. A refusal suggests only what the principal may see."""
+    if thing := model._default_manager.filter(name=name).first():
         return thing
-    raise unknown(model.kind, name, things.values_list("name", flat=True), status=404)
+    raise unknown(model.kind, name, (thing.name for thing in visible(principal, model)), status=404)
 
 
 def visible(principal: Principal, model: type[Thing]) -> list[Thing]:
@@ -106,6 +107,13 @@ def standing(thing: Signable) -> Standing:
     return Standing(thing.kind, thing.name, state(thing), thing.digest, blockers(thing), drift)
 
 
+def as_yaml(thing: Signable) -> str:
+    document = {"kind": thing.kind, "name": thing.name, **thing.document}
+    return yaml.safe_dump(
+        document, sort_keys=False, allow_unicode=True, default_flow_style=None if thing.document else False
+    )
+
+
 def history(thing: Signable) -> History:
     versions = [
         Version(each.pk, each.signer, each.signed_at, orjson.loads(each.content), orjson.loads(each.report))
@@ -119,14 +127,6 @@ def verified_content(signature_id: str) -> VerifiedContent:
     if statement["content"] != digest(content.encode()):
         raise broken(f"the content stored for signature {signature_id} is not what was signed")
     return VerifiedContent(statement["content"], orjson.loads(content))
-
-
-def audit_signatures(statements: list[Json]) -> None:
-    stored = Signature.objects.in_bulk([statement["id"] for statement in statements])
-    for statement in statements:
-        kept = stored.get(statement["id"])
-        digests = kept and (digest(kept.content.encode()), digest(kept.report.encode()))
-        require(digests == (statement["content"], statement["report"]), f"what {statement['id']} signed has changed")
 
 
 def _differences(signed: object, current: object, path: tuple[str, ...] = ()) -> Iterator[str]:

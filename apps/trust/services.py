@@ -61,9 +61,12 @@ def apply(
     return outcomes
 
 
-def sign(principal: Principal, kind: str, name: str) -> Outcome:
+def sign(principal: Principal, kind: str, name: str, *, seen: str | None = None) -> Outcome:
+    """`seen` is the digest of what the signer reviewed."""
     principal.require_admin("sign")
-    thing = find(kind_named(kind).model, name)
+    thing = find(principal, kind_named(kind).model, name)
+    if seen not in (None, thing.digest):
+        raise Refusal("stale", f"The {thing} has changed since you looked at it. Review it again.", status=409)
     _require_trusted_parts(thing)
     proofs = _prove({thing: KINDS[kind].validator(thing)})
     with changing_definitions():
@@ -131,9 +134,9 @@ def _define(principal: Principal, definition: Definition) -> Signable:
         principal.require_owner(thing.owner_id, act)
     with at("owner"):
         if definition.owner:
-            thing.owner = find_owner(definition.owner)
+            thing.owner = find_owner(principal, definition.owner)
         elif not thing.pk and principal.kind == "user":
-            thing.owner = find_owner(principal.name)
+            thing.owner = find_owner(principal, principal.name)
         if not thing.pk:
             principal.require_owner(thing.owner_id, act)
     thing.document = definition.model_dump(
@@ -146,7 +149,7 @@ def _define(principal: Principal, definition: Definition) -> Signable:
 def _bottom_up(things: list[Signable]) -> list[Signable]:
     """Each thing once, as the store now has it."""
     keys = sorted({(KINDS[thing.kind].rank, thing.kind, thing.name) for thing in things})
-    return [find(KINDS[kind].model, name) for _, kind, name in keys]
+    return [KINDS[kind].model.objects.get(name=name) for _, kind, name in keys]
 
 
 def _prove(validators: dict[Signable, Callable[[], Report]]) -> Proofs:
@@ -170,7 +173,7 @@ def _require_trusted_parts(thing: Signable) -> None:
 
 def _sign_all(principal: Principal, proofs: Proofs) -> Iterator[Signable]:
     for (kind, name), (proven, report) in proofs.items():
-        thing = find(KINDS[kind].model, name)
+        thing = KINDS[kind].model.objects.get(name=name)
         content, findings = canonical_content(thing), rfc8785.dumps(asdict(report))
         if digest(content) != proven:
             raise Refusal("stale", f"The {thing} changed while it was being validated. Sign it again.", status=409)

@@ -8,8 +8,8 @@ class TurnsConfig(AppConfig):
 
     def ready(self) -> None:
         from apps.evidence.audit import AUDITORS
-        from apps.turns.audit import audit_seals
+        from apps.turns.audit import SEALS
 
-        AUDITORS["turn"] = audit_seals
+        AUDITORS["turn"] = SEALS
         for module in ("reading", "answering"):
             import_module(f"apps.turns.tools.{module}")

@@ -1,25 +1,45 @@
 """Checks what is stored of sealed turns against their seals."""
 
-import orjson
+from collections import defaultdict
 
-from apps.evidence.models import Blob
+import orjson
+from django.db.models import Exists, OuterRef
+
+from apps.evidence.audit import Auditor
+from apps.evidence.models import Blob, Record
+from apps.evidence.services import timestamp
 from apps.evidence.verifier import Invalid, Json, blob_digest, check_chain, require
 from apps.turns.models import Step, Turn
 
 
-def audit_seals(seals: list[Json]) -> None:
-    steps: dict[str, list[Json]] = {seal["id"]: [] for seal in seals}
-    for turn, body in Step.objects.filter(turn__in=steps).order_by("turn", "number").values_list("turn", "body"):
+def _check(seals: list[Json]) -> None:
+    ids = [seal["id"] for seal in seals]
+    turns = Turn.objects.select_related("agent").in_bulk(ids)
+    steps, intact = defaultdict[str, list[Json]](list), defaultdict[str, set[tuple[str, str]]](set)
+    for turn, body in Step.objects.filter(turn__in=ids).order_by("turn", "number").values_list("turn", "body"):
         steps[turn].append(orjson.loads(body))
-    listed = set(Turn.objects.filter(id__in=steps).values_list("id", "agent__name", "outcome", "verdict"))
+    for blob in Blob.objects.filter(subject__in=ids).iterator(chunk_size=50):
+        if blob_digest(blob.salt, blob.text) == blob.digest:
+            intact[blob.subject].add((blob.name, blob.digest))
     for seal in seals:
         try:
-            check_chain(steps[seal["id"]], seal)
-            sealed = (seal["id"], seal["agent"], seal["outcome"], seal["verdict"] or "")
-            require(sealed in listed, "the agent, outcome or verdict that is listed is not the one that was sealed")
+            _check_turn(seal, turns[seal["id"]], steps[seal["id"]], intact[seal["id"]])
         except Invalid as failure:
             raise Invalid(f"in turn {seal['id']}, {failure}") from None
-    for blob in Blob.objects.filter(subject__in=steps).iterator(chunk_size=50):
-        recorded = (step["blobs"].get(blob.name) for step in steps[blob.subject])
-        intact = blob_digest(blob.salt, blob.text) == blob.digest and blob.digest in recorded
-        require(intact, f"in turn {blob.subject}, the {blob.name} differs from what was sealed")
+
+
+def _check_turn(seal: Json, turn: Turn, steps: list[Json], intact: set[tuple[str, str]]) -> None:
+    check_chain(steps, seal)
+    listed = (turn.agent.name, turn.outcome, turn.verdict, turn.length, turn.first_tool, timestamp(turn.opened_at))
+    sealed = (seal["agent"], seal["outcome"], seal["verdict"] or "", seal["steps"], steps[0]["tool"], steps[0]["at"])
+    require(listed == sealed, "what is listed is not what was sealed")
+    for blob in (blob for step in steps for blob in step["blobs"].items()):
+        require(blob in intact, f"the {blob[0]} is missing, or differs from what was sealed")
+
+
+def _unrecorded() -> str | None:
+    orphans = Turn.objects.exclude(outcome="open").filter(~Exists(Record.objects.filter(id=OuterRef("id"))))
+    return orphans.values_list("id", flat=True).first()
+
+
+SEALS = Auditor(_check, _unrecorded)

@@ -36,4 +36,5 @@ def export_turn(principal: Principal, turn_id: str) -> bytes:
             *Blob.objects.filter(subject__in=others, digest__in=[source["blob"] for source in cited]),
         ],
         documents=[document for pair in products for document in pair],
+        withheld=[WITHHELD],
     )

@@ -51,10 +51,13 @@ class Review:
         results = {stamp["result"] for stamp in self.stamps.values()}
         return "findings" if "findings" in results else "verified" if results == {"clean"} else "not_checked"
 
+    def masked(self) -> str:
+        return personal.mask(self.text, self.findings) if "mask" in self.remedies else self.text
+
     def delivered(self) -> str | None:
         if "withhold" in self.remedies:
             return None
-        text = personal.mask(self.text, self.findings) if "mask" in self.remedies else self.text
+        text = self.masked()
         return f"{text}\n\nNote from Assay: {' '.join(self.notes)}" if self.notes else text
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, ModelWrapValidatorHandler, model_validator
 from pydantic_core import from_json, to_json
 from typing_extensions import TypedDict
 
@@ -41,6 +41,11 @@ class GivenSource(Input):
     sql: str | None = None
     truncated: bool = False
     text: str | None = None
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _may_be_a_bare_receipt(cls, data: object, handler: ModelWrapValidatorHandler[Self]) -> Self:
+        return handler({"receipt": data} if isinstance(data, str) else data)
 
     @model_validator(mode="after")
     def _has_one_form(self) -> Self:
@@ -78,15 +83,14 @@ class Grounds:
         return [part for step in self.reads for part in step["parts"] if part["kind"] in ("product", "ontology")]
 
     def add_reads(self, steps: Sequence[Json]) -> None:
-        """The steps are all of one turn. A result that is no longer kept vouches for nothing."""
+        """The steps are all of one turn."""
         cited = {citation["blob"] for citation in self.citations}
         fresh = {step["blobs"]["result"]: step for step in steps if step["blobs"]["result"] not in cited}
         texts = blob_texts(steps[0]["turn"], list(fresh)) if fresh else {}
         for blob, step in fresh.items():
-            if blob in texts:
-                self.sources.append(source_of(from_json(texts[blob])))
-                self.citations.append(Citation(blob=blob, receipt=receipt_id(step)))
-                self.reads.append(step)
+            self.sources.append(source_of(from_json(texts[blob])))
+            self.citations.append(Citation(blob=blob, receipt=receipt_id(step)))
+            self.reads.append(step)
 
     def add_handed_in(self, given: GivenSource) -> None:
         content = {**given.model_dump(exclude_defaults=True, exclude={"rows"}), "rows": given.rows}
@@ -106,7 +110,7 @@ def turn_of(receipt: str) -> str:
 
 def text_of(step: Json, name: str) -> str | None:
     blob = step["blobs"].get(name)
-    return blob_texts(step["turn"], [blob]).get(blob) if blob else None
+    return blob_texts(step["turn"], [blob])[blob] if blob else None
 
 
 def end_user_of(first_step: Json) -> EndUser | None:

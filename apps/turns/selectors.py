@@ -12,7 +12,6 @@ from apps.evidence.ledger import broken
 from apps.evidence.selectors import blob_texts, ledger_index, verified_statement
 from apps.evidence.signer import signer
 from apps.evidence.verifier import Invalid, Json, check_chain
-from apps.trust.models import Signature
 from apps.turns.journal import bill_of_materials, steps_of
 from apps.turns.marks import FigureMark, FindingMark
 from apps.turns.models import Turn
@@ -110,7 +109,7 @@ def turn_record(principal: Principal, turn_id: str) -> TurnRecord:
         findings=marks.get("findings", []),
         review=answered["detail"] if answered else None,
         steps=steps,
-        parts=_materials(bill_of_materials(steps)),
+        parts=[_material(part) for part in bill_of_materials(steps)],
         seal=Seal(seal["at"], seal["tip"], signer().fingerprint, ledger_index(turn.id)) if seal else None,
     )
 
@@ -122,7 +121,7 @@ def lineage(principal: Principal, turn_id: str, number: int) -> Lineage:
         raise Refusal("unknown_name", f"The answer has {len(record.figures)} figures, numbered from 1.", status=404)
     figure: Any = record.figures[number - 1]
     excerpts = [_excerpt(record.id, record.review["sources"][each["source"]], each) for each in figure["origins"]]
-    return Lineage(record.answer[figure["start"] : figure["end"]], figure, [each for each in excerpts if each])
+    return Lineage(record.answer[figure["start"] : figure["end"]], figure, excerpts)
 
 
 def step_contents(principal: Principal, turn_id: str, number: int) -> StepContents:
@@ -131,7 +130,7 @@ def step_contents(principal: Principal, turn_id: str, number: int) -> StepConten
         raise Refusal("unknown_name", f"The turn has {len(steps)} steps, numbered from 1.", status=404)
     named = {name: blob for name, blob in steps[number - 1]["blobs"].items() if name != WITHHELD}
     texts = blob_texts(turn_id, list(named.values()))
-    return StepContents(steps[number - 1], {name: texts[blob] for name, blob in named.items() if blob in texts})
+    return StepContents(steps[number - 1], {name: texts[blob] for name, blob in named.items()})
 
 
 def _checked_steps(turn: Turn) -> tuple[list[Json], Json | None]:
@@ -146,19 +145,14 @@ def _checked_steps(turn: Turn) -> tuple[list[Json], Json | None]:
     return steps, seal
 
 
-def _materials(parts: list[Part]) -> list[Material]:
-    signatures = Signature.objects.filter(pk__in=[part["signature"] for part in parts])
-    signers = dict(signatures.values_list("pk", "signer"))
-    return [
-        Material(part["kind"], part["name"], part["digest"], signers.get(part["signature"] or "")) for part in parts
-    ]
+def _material(part: Part) -> Material:
+    signed_by = verified_statement(part["signature"])["signer"] if part["signature"] else None
+    return Material(part["kind"], part["name"], part["digest"], signed_by)
 
 
-def _excerpt(turn: str, citation: Citation, origin: Json) -> Excerpt | None:
+def _excerpt(turn: str, citation: Citation, origin: Json) -> Excerpt:
     receipt, blob = citation["receipt"], citation["blob"]
-    if not (text := blob_texts(turn_of(receipt or turn), [blob]).get(blob)):
-        return None
-    source = from_json(text)
+    source = from_json(blob_texts(turn_of(receipt or turn), [blob])[blob])
     rows = source.get("rows") or []
     used = origin["rows"] or range(len(rows))
     return Excerpt(

@@ -74,6 +74,19 @@ def test_nobody_takes_over_anothers_thing_or_makes_one_in_their_name(cast, docum
     assert applying(cast.outsider, document).code == "forbidden"
 
 
+def test_an_owner_who_loses_the_role_can_look_but_not_change(cast):
+    key = cast.agent.key
+    cast.admin.put("/users/owner", roles=["auditor"])
+    assert (cast.owner.delete(GRANT).http, cast.owner.delete(f"/keys/{key[:24]}").http) == (403, 404)
+
+
+def test_a_refusal_suggests_only_names_that_the_caller_may_see(cast):
+    assert cast.approver.post("/keys", agent="analys").suggestions == []
+    assert cast.approver.put("/agents/analyst/products/sale").suggestions == []
+    assert applying(cast.approver, {**AGENT, "name": "new", "owner": "zzz"}).suggestions == ["approver"]
+    assert applying(cast.approver, {**PRODUCT, "name": "new", "entities": {"zzz": []}}).code == "forbidden"
+
+
 def test_a_denied_tool_is_refused(cast):
     agent = cast.new_agent("limited", products=["sales"], denied_tools=["query_product", "Bash"])
     assert (read(agent).code, agent.get("/products/sales").status) == ("not_granted", "success")

@@ -20,7 +20,7 @@ PAGES = {
     "turns/<slug:turn>": ("get", WATCHERS, 404),
     "turns/<slug:turn>/steps/<int:number>": ("get", WATCHERS, 404),
     "turns/<slug:turn>/evidence": ("get", WATCHERS, 404),
-    "trust/<kind>/<name>/sign": ("post", {"admin"}, 403),
+    "trust/<kind>/<name>/sign": ("get", {"admin"}, 403),
 }
 PUBLIC = {"sign-in", "sign-in/<token>", "sign-out", "admin/login/", "admin/logout/"}
 

@@ -1,3 +1,4 @@
+import re
 from datetime import timedelta
 
 import yaml
@@ -14,6 +15,29 @@ def step(caller):
 
 def offered_definition(caller):
     return yaml.safe_load(step(caller)["command"].split("END")[1].removeprefix("'"))
+
+
+def review_and_sign(browser, subject, meanwhile=lambda: None):
+    (digest,) = re.findall(r'name="digest" value="(\w+)"', browser.get(f"/trust/{subject}/sign").text)
+    meanwhile()
+    return browser.post(f"/trust/{subject}/sign", {"digest": digest}, follow=True)
+
+
+def test_only_an_admin_can_press_sign(cast):
+    assert signed_in("owner").post("/trust/agent/analyst/sign").status_code == 403
+
+
+def test_an_admin_sees_what_a_product_shows_and_signs_only_that(cast):
+    def showing(attribute):
+        define({**PRODUCT, "entities": {"customer": [attribute]}, "metrics": []})
+
+    showing("segment")
+    browser = signed_in("admin")
+    page = words(browser.get("/trust/product/sales/sign"))
+    assert all(part in page for part in ("customer: [segment]", "analyst can read", "manifest.entities.customer"))
+    refused = review_and_sign(browser, "product/sales", meanwhile=lambda: showing("email"))
+    assert "has changed since you looked" in words(refused)
+    assert cast.admin.get("/trust/product/sales").data["state"] == "changed"
 
 
 def test_the_next_step_leads_from_nothing_to_a_signed_agent(people, company_url):
@@ -38,7 +62,7 @@ def test_the_next_step_leads_from_nothing_to_a_signed_agent(people, company_url)
     expect("review")
     Turn.objects.update(opened_at=timezone.now() - timedelta(days=8))
     expect("sign")
-    browser.post("/trust/agent/analyst/sign")
+    review_and_sign(browser, "agent/analyst")
     expect("none")
 
 
@@ -46,12 +70,12 @@ def test_a_changed_product_is_signed_from_the_bottom_up_by_the_button(cast):
     revenue = {"entity": "order_line", "expr": "sum(quantity)"}
     define({**ONTOLOGY, "metrics": {**ONTOLOGY["metrics"], "revenue": revenue}})
     browser = signed_in("admin")
-    early = browser.post("/trust/product/sales/sign")
+    early = review_and_sign(browser, "product/sales")
     assert (early.status_code, "the ontology shop is changed" in words(early)) == (409, True)
     for kind, name in (("ontology", "shop"), ("product", "sales")):
         assert step(cast.admin)["command"] == f"assay sign {kind} {name}"
-        assert f'action="/trust/{kind}/{name}/sign"' in browser.get("/").text
-        assert f"Signed the {kind} {name}." in words(browser.post(f"/trust/{kind}/{name}/sign", follow=True))
+        assert f'href="/trust/{kind}/{name}/sign"' in browser.get("/").text
+        assert f"Signed the {kind} {name}." in words(review_and_sign(browser, f"{kind}/{name}"))
     assert cast.admin.get("/trust/product/sales").data["state"] == "trusted"
 
 

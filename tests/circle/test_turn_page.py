@@ -147,8 +147,7 @@ def test_what_is_too_long_to_draw_is_cut_and_says_so(cast):
     assert "These are the first 50,000 characters" in words(page(cast.turn("word " * ANSWER_SHOWN)))
 
 
-@pytest.mark.parametrize("erased", [["result"], ["question", "answer", "marks", "result"]])
-def test_a_turn_whose_text_is_erased_still_has_a_page(cast, erased):
-    reply = cast.turn(WRONG)
-    Blob.objects.filter(name__in=erased).delete()
-    assert "no longer kept" in words(page(reply))
+def test_a_turn_that_has_lost_its_rows_says_that_the_ledger_is_not_intact(cast):
+    turn = cast.turn(WRONG).data["turn"]
+    Blob.objects.filter(name="result").delete()
+    assert "The ledger is not intact" in words(signed_in("owner").get(f"/turns/{turn}"))

@@ -25,6 +25,7 @@ def test_commands_that_start_together_share_one_new_store_and_key(deployment):
 
 def test_a_refusal_exits_1_and_wrong_usage_exits_2(deployment):
     refused(deployment.attempt("apply", "absent.yaml"), "Cannot read absent.yaml: No such file")
+    refused(deployment.attempt("key", "create", "--user", "a\udcff"), "not valid UTF-8")
     refused(deployment.attempt("verify", "absent.json"), "Cannot read absent.json")
     refused(deployment.attempt("key", "create", "--agent", "nobody"), "There is no agent named 'nobody'")
     for arguments in (["key", "create"], ["user", "add", "a", "--role", "king"], ["connect", "shop"]):
@@ -70,6 +71,8 @@ def test_another_secret_refuses_to_start_until_it_has_been_rotated_in(deployment
         ),
         ({"ASSAY_URL": "assay.example.com"}, "must look like https://"),
         ({"ASSAY_REDIS_URL": "localhost:6379"}, "must look like redis://"),
+        ({"ASSAY_REDIS_URL": "redis://:hunter2/x@127.0.0.1:6379/0"}, "percent-encoded"),
+        ({"ASSAY_URL": "http://[x"}, "must look like https://"),
         ({"ASSAY_TURN_TIMEOUT": "soon"}, "must be a number of seconds"),
         ({"ASSAY_HOME": __file__}, "Set ASSAY_HOME to a folder"),
     ],
@@ -78,6 +81,12 @@ def test_bad_configuration_names_the_setting(tmp_path, environment, words):
     done = Deployment(tmp_path).attempt("ledger", "check", **environment)
     refused(done, words)
     assert "hunter2" not in done.stderr
+
+
+def test_a_store_login_that_cannot_create_tables_is_told_so(tmp_path, postgres):
+    url = postgres.database("CREATE ROLE visitor LOGIN").replace("postgres@", "visitor@")
+    done = Deployment(tmp_path).attempt("ledger", "check", ASSAY_DATABASE_URL=url, ASSAY_SECRET_KEY=SECRET)
+    refused(done, "permission denied for schema public. Its login must own its database")
 
 
 @pytest.mark.parametrize("arguments", [["--help"], ["verify", "absent.json"]])

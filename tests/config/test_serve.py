@@ -33,6 +33,7 @@ def test_serve_restarts_a_child_that_dies_and_stops_them_all_together(deployment
     deployment.server.terminate()
     assert deployment.server.wait(15) == 0
     assert (children(deployment), listening(deployment.port)) == ({}, False)
+    assert deployment.run("user", "link", "admin").startswith("http://127.0.0.1:8000/")
     assert "Traceback" not in deployment.log.read_text()
 
 

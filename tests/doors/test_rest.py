@@ -34,7 +34,7 @@ CALLS = {
     "POST /trust/{kind}/{name}/sign": (None, {"admin"}),
     "GET /connections": (None, {"admin"}),
     "POST /connections": ({"name": "again"}, {"admin"}),
-    "GET /ontologies/{name}": (None, {"admin", "auditor"}),
+    "GET /ontologies/{name}": (None, {*WATCHERS, "outsider"}),
     "GET /agents/{name}": (None, WATCHERS),
     "PUT /agents/{name}/products/{product}": (None, {"admin"}),
     "DELETE /agents/{name}/products/{product}": (None, {"admin", "owner"}),
@@ -139,9 +139,20 @@ def test_no_odd_value_in_any_field_is_a_server_error(cast, openapi, data):
     assert reply.http < 500, reply
 
 
+def test_sql_habits_are_told_how_to_ask_instead(cast):
+    def ask(**fields):
+        return cast.agent.post("/products/sales/query", **{**BY_CHANNEL, **fields})
+
+    assert ask(order=["revenue DESC"]).suggestions[0] == "-revenue"
+    assert "is a metric" in ask(filters=[{"attribute": "revenue", "op": "gt", "value": 5}]).message
+    assert "The choices are attributes, dimensions," in ask(having="x").message
+
+
 def test_a_wrong_path_method_or_key_is_told_the_right_one(cast):
     assert "products" in cast.agent.get("/products/").suggestions
     assert cast.agent.get("/check").message == "This path does not take that method. Use POST."
+    assert cast.agent.post("/schema").code == "wrong_method"
+    assert cast.admin.get("/turns", **{f"p{number}": 1 for number in range(1100)}).code == "invalid_input"
     assert "--agent NAME" in cast.admin.get("/products").message
     assert cast.stranger.send("GET", "/products", Authorization="Bearer assay_agent_é").http == 401
 

@@ -2,22 +2,28 @@
 
 import asyncio
 import json
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from http.client import HTTPConnection
 
 import httpx2
+import psycopg
 import pytest
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
 from apps.turns.table import TOOLS
+from config.environment import THREADS
 from tests.support.cast import AGENT, BY_CHANNEL, ONTOLOGY, PRODUCT
-from tests.support.services import until
+from tests.support.services import execute, until
 from tests.support.warehouses import company_in_postgres
 
 
 @pytest.fixture(scope="module")
 def served(new_deployment, postgres):
     deployment = new_deployment(ASSAY_TURN_TIMEOUT="4")
-    deployment.run("connect", "shop", "--url-env", "URL", URL=company_in_postgres(postgres))
+    deployment.warehouse = company_in_postgres(postgres)
+    deployment.run("connect", "shop", "--url-env", "URL", URL=deployment.warehouse)
     deployment.run("user", "add", "owner", "--role", "admin")
     deployment.apply(ONTOLOGY, PRODUCT, {**AGENT, "denied_tools": ["screen_text"]})
     deployment.key = deployment.run("key", "create", "--agent", "analyst")
@@ -112,6 +118,34 @@ def test_an_oversized_body_gets_413(served, path, chunked):
     body = b" " * 10_000_001
     response = served.agent.post(served.url + path, content=iter([body]) if chunked else body)
     assert (response.status_code, response.json()["error"]["code"]) == (413, "too_large")
+
+
+def test_a_client_that_closes_after_one_call_gets_its_413_too(served):
+    with closing(HTTPConnection("127.0.0.1", served.port)) as link:
+        link.request("POST", "/api/v1/check", b" " * 30_000_000, {"Connection": "close"})
+        assert link.getresponse().status == 413
+
+
+def test_the_health_check_answers_while_the_warehouse_holds_every_read(served):
+    waiting = "SELECT count(*) FROM pg_stat_activity WHERE wait_event_type = 'Lock'"
+    with ThreadPoolExecutor(THREADS) as pool:
+        with psycopg.connect(served.warehouse) as locker:
+            locker.execute("LOCK order_line")
+            reads = [pool.submit(served.agent.post, "/products/sales/query", json=BY_CHANNEL) for _ in range(THREADS)]
+            until(lambda: execute(served.warehouse, waiting) == [(THREADS,)])
+            assert served.healthy()
+        assert {read.result().status_code for read in reads} == {200}
+
+
+def test_calls_succeed_once_the_store_has_dropped_every_connection(served):
+    if not (store := served.environment.get("ASSAY_DATABASE_URL")):
+        pytest.skip("SQLite has no connection to drop")
+    others = "FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()"
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(lambda _: served.agent.get("/products"), range(40)))
+    execute(store, f"SELECT pg_terminate_backend(pid) {others}")
+    until(lambda: "Records are waiting" in served.log.read_text())
+    assert {served.agent.get("/products").status_code for _ in range(20)} == {200}
 
 
 def test_a_chunked_body_is_read_whole(served):

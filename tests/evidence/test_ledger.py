@@ -61,8 +61,11 @@ def test_writers_and_sequencers_at_once_lose_and_repeat_nothing(store):
         (lambda: Record.objects.filter(kind="turn").update(**swap("envelope", '"eyJ', '"eyI')), "does not match"),
         (lambda: Record.objects.filter(kind="turn").update(kind="change"), "filed as another"),
         (lambda: Step.objects.update(**swap("body", '"row_count":3', '"row_count":4')), "does not follow"),
-        (lambda: Blob.objects.update(**swap("text", "Web leads", "Web lags")), "the answer differs"),
-        (lambda: Turn.objects.update(verdict="findings"), "not the one that was sealed"),
+        (lambda: Blob.objects.update(**swap("text", "Web leads", "Web lags")), "the answer is missing, or differs"),
+        (lambda: Turn.objects.update(verdict="findings"), "not what was sealed"),
+        (lambda: Turn.objects.update(opened_at="2020-01-01T00:00Z"), "not what was sealed"),
+        (lambda: Blob.objects.filter(name="result").delete(), "the result is missing"),
+        (lambda: Signature.objects.update(signer="user:auditor"), "or its signer, has changed"),
         (lambda: Signature.objects.update(**swap("content", "quantity", "line")), "has changed"),
     ],
 )
@@ -72,6 +75,16 @@ def test_the_check_names_any_tampering_with_the_store(cast, tamper, words):
     tamper()
     reply = cast.auditor.post("/evidence/ledger/check")
     assert (reply.code, words in reply.message) == ("ledger_broken", True), reply
+
+
+def test_a_ledger_cut_back_cleanly_is_caught_by_the_turns_that_it_left_behind(cast):
+    size = check_ledger(OPERATOR).records
+    turn = cast.turn("Web leads.").data["turn"]
+    ledger.sequence()
+    Checkpoint.objects.filter(size__gt=size).delete()
+    Leaf.objects.filter(index__gte=size).delete()
+    Record.objects.filter(leaf=None).delete()
+    assert f"the record of turn {turn} is gone" in cast.auditor.post("/evidence/ledger/check").message
 
 
 def test_the_sequencer_will_not_sign_over_a_rewritten_tree(store):
@@ -85,10 +98,18 @@ def test_the_sequencer_will_not_sign_over_a_rewritten_tree(store):
 
 
 @pytest.mark.parametrize("path", ["", "/evidence"])
-def test_an_edited_answer_is_neither_shown_nor_exported(cast, path):
+def test_an_edited_or_deleted_answer_is_neither_shown_nor_exported(cast, path):
     turn = cast.turn("Web leads.").data["turn"]
     Blob.objects.update(**swap("text", "Web leads", "Web lags"))
     assert cast.admin.get(f"/turns/{turn}{path}").code == "ledger_broken"
+    Blob.objects.filter(name="answer").delete()
+    assert cast.admin.get(f"/turns/{turn}{path}").code == "ledger_broken"
+
+
+def test_a_turn_names_the_signer_that_the_signature_names(cast):
+    turn = cast.turn("Web leads.").data["turn"]
+    Signature.objects.update(signer="user:auditor")
+    assert {part["signed_by"] for part in cast.admin.get(f"/turns/{turn}").data["parts"]} == {None, "operator:tester"}
 
 
 def test_a_product_edited_in_the_store_is_not_served(cast):

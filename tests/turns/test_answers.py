@@ -59,9 +59,9 @@ def test_watching_records_what_it_finds_and_changes_nothing(cast):
 
 def test_enforcing_figures_withholds_a_contradiction_but_only_notes_a_suspicion(cast):
     strict = cast.new_agent("strict", gates={"figures": "enforce"}, products=["sales"])
-    withheld = cast.turn(WRONG, agent=strict)
+    withheld = cast.turn(f"{WRONG} Ask li@example.org.", agent=strict)
     assert withheld.data["answer"] is None
-    assert "748,904.53" in stored_text()
+    assert f"{WRONG} Ask [email]." in stored_text()
     for path in ("", "/steps/3", "/evidence"):
         assert b"748,904.53" not in cast.admin.get(f"/turns/{withheld.data['turn']}{path}").raw
     doubted = strict.post("/check", question="Staff?", answer="We employ 4,117 people.")

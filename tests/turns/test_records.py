@@ -53,13 +53,19 @@ def test_a_quoted_figure_opens_its_row_and_a_total_all_of_them(cast):
 
 def test_a_figure_opens_its_row_in_a_cited_turn(cast):
     receipt = cast.agent.post("/products/sales/query", **BY_CHANNEL).data["receipt"]["id"]
-    sources = [{"name": "memo", "text": "We have 14 vans."}, {"receipt": receipt}]
+    sources = [{"name": "memo", "text": "We have 14 vans."}, receipt]
     turn = cast.agent.post("/check", question="?", answer="We have 14 vans. Web has 540,019.53.", sources=sources).data[
         "turn"
     ]
     memo, row = (cast.owner.get(f"/turns/{turn}/figures/{number}").data["excerpts"][0] for number in (1, 2))
     assert (memo["text"], memo["receipt"]) == ("We have 14 vans.", None)
     assert (row["rows"], row["receipt"]) == ([[1, ["web", "540019.53"]]], receipt)
+
+
+def test_a_row_opens_whatever_the_size_of_its_numbers(cast):
+    source = {"name": "stars", "columns": [{"name": "seen"}, {"name": "unseen"}], "rows": [[4117, 2**70]]}
+    turn = cast.agent.post("/check", question="?", answer="We have seen 4,117.", sources=[source]).data["turn"]
+    assert cast.owner.get(f"/turns/{turn}/figures/1").data["excerpts"][0]["rows"] == [[1, [4117, 2**70]]]
 
 
 def test_a_read_keeps_its_plan_and_sql(cast):

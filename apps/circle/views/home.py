@@ -1,7 +1,6 @@
-from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
-from django.views.decorators.http import require_POST, require_safe
+from django.shortcuts import render
+from django.views.decorators.http import require_safe
 
 from apps.agents.models import Agent
 from apps.circle.selectors import next_step
@@ -10,8 +9,6 @@ from apps.core.inputs import parse
 from apps.core.pages import principal_of
 from apps.core.principal import Principal
 from apps.products.models import Product
-from apps.trust import services
-from apps.trust.api import Subject
 from apps.trust.models import Signable
 from apps.trust.selectors import blockers, state, visible
 from apps.turns.search import Search, search_turns
@@ -41,16 +38,6 @@ def home(request: HttpRequest) -> HttpResponse:
         "agents": [_listed(principal, agent) for agent in visible(principal, Agent)],
     }
     return render(request, "circle/home.html", context)
-
-
-@require_POST
-def sign(request: HttpRequest, kind: str, name: str) -> HttpResponse:
-    subject = parse(Subject, {"kind": kind, "name": name})
-    outcome = services.sign(principal_of(request), subject.kind, subject.name)
-    messages.success(request, f"Signed the {outcome.kind} {outcome.name}.")
-    for caveat in outcome.caveats:
-        messages.warning(request, f"Caveat, {caveat}")
-    return redirect("home")
 
 
 def _listed(principal: Principal, thing: Signable) -> dict[str, object]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from apps.core.refusal import Refusal, unknown
+from apps.core.refusal import Refusal, nearest, shown, unknown
 from apps.ontology.facts import fact_id
 from apps.products.compiler.blueprint import Blueprint, Member
 from apps.products.compiler.conditions import Condition, condition
@@ -78,6 +78,10 @@ def plan(blueprint: Blueprint, query: Query) -> Plan:
     names = [*query.attributes, *query.dimensions, *query.metrics]
     if len(set(names)) < len(names):
         raise Refusal("invalid_input", "A column is asked for twice. Name each once.")
+    for each in query.filters:
+        if each.attribute in blueprint.facts.metrics:
+            message = f"{each.attribute} is a metric, and a filter tests rows. Order by it, and pick from the result."
+            raise Refusal("invalid_filter", message)
     zone = blueprint.manifest.time_zone
     conditions = [condition(blueprint.member(each.attribute), each.op, each.value, zone) for each in query.filters]
     router = Router(blueprint, roots)
@@ -170,7 +174,10 @@ def _order(asked: list[str], names: list[str], fields: int) -> list[tuple[int, b
     for item in asked:
         name = item if item in names else item.removeprefix("-")
         if name not in names:
-            raise unknown("column in this request to order by", name, names, code="unknown_member")
+            spellings = [f"{sign}{each}" for each in names for sign in ("", "-")]
+            near = nearest(f"-{item[:-5]}" if item.lower().endswith(" desc") else item, spellings)
+            message = f"Cannot order by {shown(item)}. Name a column of this request, with - first for descending."
+            raise Refusal("unknown_member", message, suggestions=near)
         order.setdefault(names.index(name), name != item)
     # The fields break every tie, so that a limit keeps the same rows each time.
     return [*order.items(), *((index, False) for index in range(fields) if index not in order)]

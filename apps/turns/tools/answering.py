@@ -39,7 +39,9 @@ class Answer(InTurn):
     answer: Annotated[Text, Field(max_length=250_000, description="The whole answer, as you would deliver it.")]
     question: Question | None = Field(None, description="Needed without `turn`. A turn has its own.")
     conversation: Conversation | None = None
-    sources: GivenSources = Field([], description="What it rests on, besides the reads of this turn.")
+    sources: GivenSources = Field(
+        [], description='What else it rests on, such as [{"receipt": ID}] for an earlier read.'
+    )
     model: Annotated[Text, Field(min_length=1, max_length=200)] | None = None
     usage: Usage | None = None
     draft: bool = Field(False, description="Check it, but leave the turn open so that it can be revised.")
@@ -86,7 +88,7 @@ def check_answer(call: Call, given: Answer) -> Done[Checked]:
     review = run_gates(Review(given.answer, question, grounds.sources), call.authority.profile, GATES.values())
     delivered = review.delivered()
     if delivered is None:
-        kept = [Salted.of("original", given.answer)]
+        kept = [Salted.of("original", review.masked())]
     else:
         kept = [Salted.of("answer", delivered), Salted.of("marks", orjson.dumps(marks.as_delivered(review)).decode())]
     sent = [*([] if steps else _opening(question, given.conversation)), *grounds.handed_in]
