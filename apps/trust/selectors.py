@@ -109,9 +109,10 @@ def standing(thing: Signable) -> Standing:
 
 def as_yaml(thing: Signable) -> str:
     document = {"kind": thing.kind, "name": thing.name, **thing.document}
-    return yaml.safe_dump(
-        document, sort_keys=False, allow_unicode=True, default_flow_style=None if thing.document else False
-    )
+    # Innermost lists stay on one line, unless that would put the whole document there.
+    nested = any(isinstance(value, dict | list) for value in document.values())
+    style = None if nested else False
+    return yaml.safe_dump(document, sort_keys=False, allow_unicode=True, default_flow_style=style, width=1000)
 
 
 def history(thing: Signable) -> History:
