@@ -7,6 +7,7 @@ from typing import TypeVar
 
 import orjson
 import yaml
+from django.db.models import QuerySet
 
 from apps.core.principal import Principal
 from apps.core.refusal import unknown
@@ -67,19 +68,18 @@ def find(principal: Principal, model: type[Thing], name: str) -> Thing:
     """For a caller that goes on to authorise. A refusal suggests only what the principal may see."""
     if thing := model._default_manager.filter(name=name).first():
         return thing
-    raise unknown(model.kind, name, (thing.name for thing in visible(principal, model)), status=404)
+    raise unknown(model.kind, name, _visible(principal, model).values_list("name", flat=True), status=404)
 
 
 def visible(principal: Principal, model: type[Thing]) -> list[Thing]:
-    things = model._default_manager.order_by("name")
-    return list(things if principal.sees_everything else things.filter(owner__in=principal.parties))
+    return list(_visible(principal, model))
 
 
 def find_visible(principal: Principal, model: type[Thing], name: str) -> Thing:
-    things = {thing.name: thing for thing in visible(principal, model)}
-    if name not in things:
-        raise unknown(f"{model.kind} that you may see", name, things, status=404)
-    return things[name]
+    things = _visible(principal, model)
+    if thing := things.filter(name=name).first():
+        return thing
+    raise unknown(f"{model.kind} that you may see", name, things.values_list("name", flat=True), status=404)
 
 
 def rests_on(thing: Signable) -> list[Signable]:
@@ -128,6 +128,11 @@ def verified_content(signature_id: str) -> VerifiedContent:
     if statement["content"] != digest(content.encode()):
         raise broken(f"the content stored for signature {signature_id} is not what was signed")
     return VerifiedContent(statement["content"], orjson.loads(content))
+
+
+def _visible(principal: Principal, model: type[Thing]) -> QuerySet[Thing]:
+    things = model._default_manager.order_by("name")
+    return things if principal.sees_everything else things.filter(owner__in=principal.parties)
 
 
 def _differences(signed: object, current: object, path: tuple[str, ...] = ()) -> Iterator[str]:

@@ -6,9 +6,9 @@ from apps.evidence import bundles
 from apps.evidence.models import Blob
 from apps.trust.models import Signature
 from apps.turns.journal import bill_of_materials, steps_of
-from apps.turns.models import Turn
+from apps.turns.models import WITHHELD, Turn
 from apps.turns.receipts import turn_of
-from apps.turns.selectors import WITHHELD, find_turn
+from apps.turns.selectors import find_turn
 
 
 def export_turn(principal: Principal, turn_id: str) -> bytes:

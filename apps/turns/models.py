@@ -8,6 +8,9 @@ from apps.agents.models import Agent
 Outcome = Literal["open", "answered", "called", "refused", "abandoned"]
 Verdict = Literal["verified", "findings", "not_checked"]
 
+# The name of the blob that retains a withheld answer. It is neither shown nor exported.
+WITHHELD = "original"
+
 
 class Turn(models.Model):
     """The lock that orders a turn's steps, and an index for finding it. The evidence is its seal, of the same id."""

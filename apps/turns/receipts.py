@@ -138,11 +138,13 @@ def gather(call: Call, steps: Sequence[Json], given: Sequence[GivenSource]) -> G
     """The turn's own reads, then what the host names."""
     grounds = Grounds()
     grounds.add_reads([step for step in steps if "result" in step["blobs"]])
+    cites = any(source.receipt is not None for source in given)
+    end_user = end_user_of(steps[0]) if steps and cites else call.end_user
     for source in given:
         if source.receipt is None:
             grounds.add_handed_in(source)
         else:
-            grounds.add_reads([_cited_read(call, end_user_of(steps[0]) if steps else call.end_user, source.receipt)])
+            grounds.add_reads([_cited_read(call, end_user, source.receipt)])
     return grounds
 
 

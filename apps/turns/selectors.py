@@ -14,12 +14,10 @@ from apps.evidence.signer import signer
 from apps.evidence.verifier import Invalid, Json, check_chain
 from apps.turns.journal import bill_of_materials, steps_of
 from apps.turns.marks import FigureMark, FindingMark
-from apps.turns.models import Turn
+from apps.turns.models import WITHHELD, Turn
 from apps.turns.receipts import Citation, text_of, turn_of
 from apps.turns.search import visible_turns
 
-# An answer that was withheld is retained, but is neither shown nor exported.
-WITHHELD = "original"
 ROWS_SHOWN = 100
 
 

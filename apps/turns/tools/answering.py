@@ -16,7 +16,7 @@ from apps.turns import marks
 from apps.turns.gates import GATES, Review, outbound, run_gates
 from apps.turns.journal import steps_of
 from apps.turns.marks import FindingMark, Marks
-from apps.turns.models import Verdict
+from apps.turns.models import WITHHELD, Verdict
 from apps.turns.receipts import GivenSources, gather, text_of, weakest_recorded
 from apps.turns.table import Call, Done, InTurn, tool
 
@@ -88,7 +88,7 @@ def check_answer(call: Call, given: Answer) -> Done[Checked]:
     review = run_gates(Review(given.answer, question, grounds.sources), call.authority.profile, GATES.values())
     delivered = review.delivered()
     if delivered is None:
-        kept = [Salted.of("original", review.masked())]
+        kept = [Salted.of(WITHHELD, review.masked())]
     else:
         kept = [Salted.of("answer", delivered), Salted.of("marks", orjson.dumps(marks.as_delivered(review)).decode())]
     sent = [*([] if steps else _opening(question, given.conversation)), *grounds.handed_in]

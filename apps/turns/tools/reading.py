@@ -11,7 +11,7 @@ from apps.core.refusal import Refusal, nearest, shown
 from apps.evidence.services import Salted
 from apps.evidence.verifier import digest
 from apps.ontology.selectors import knowledge_at
-from apps.ontology.signal import weakest
+from apps.ontology.signal import Signal, weakest
 from apps.products.compiler.blueprint import Blueprint
 from apps.products.compiler.request import Query
 from apps.products.description import Description, describe
@@ -67,8 +67,7 @@ def list_products(call: Call, _: InTurn) -> Done[Offers]:
 @tool(("GET", "products/{product}"), keeps_request=True)
 def describe_product(call: Call, given: WhichProduct) -> Done[Description]:
     """Gives a product's metrics and dimensions, spelled as query_product takes them."""
-    grant, blueprint = _served(call, given.product)
-    signals = knowledge_at(grant.ontology["name"], grant.ontology_revision).signals
+    grant, blueprint, signals = _served(call, given.product)
     return Done(
         describe(blueprint, signals),
         signal=weakest(signals[fact] for fact in blueprint.facts.ids()),
@@ -81,8 +80,7 @@ def describe_product(call: Call, given: WhichProduct) -> Done[Description]:
 def query_product(call: Call, given: ProductQuery) -> Done[Read]:
     """Reads from a data product: `metrics` by `dimensions`, or plain rows with `entity` and `attributes`.
     A number is right or refused, and a refusal says what to ask instead. For a total, ask with no dimensions."""
-    grant, blueprint = _served(call, given.product)
-    signals = knowledge_at(grant.ontology["name"], grant.ontology_revision).signals
+    grant, blueprint, signals = _served(call, given.product)
     if call.steps >= MAX_STEPS:
         raise Refusal(
             "turn_too_long", f"A turn reads in its first {MAX_STEPS} steps only. Hand in the answer.", status=409
@@ -114,7 +112,7 @@ def _blueprint(grant: Grant) -> Blueprint | None:
     return signed_blueprint(signature, grant.product["digest"]) if signature else None
 
 
-def _served(call: Call, name: str) -> tuple[Grant, Blueprint]:
+def _served(call: Call, name: str) -> tuple[Grant, Blueprint, dict[str, Signal]]:
     grants = call.authority.grants
     if name not in grants:
         # The same words whether or not it exists.
@@ -122,10 +120,11 @@ def _served(call: Call, name: str) -> tuple[Grant, Blueprint]:
         instead = f"Use {' or '.join(near)}, or ask" if near else "Ask"
         message = f"No product named {shown(name)} is granted to this agent. {instead} its owner for a grant."
         raise Refusal("not_granted", message, status=403, suggestions=near)
-    if not (blueprint := _blueprint(grants[name])):
+    grant = grants[name]
+    if not (blueprint := _blueprint(grant)):
         message = f"The product {name} is not signed as it now stands. An admin must run `assay sign product {name}`."
         raise Refusal("not_trusted", message, status=409)
-    return grants[name], blueprint
+    return grant, blueprint, knowledge_at(grant.ontology["name"], grant.ontology_revision).signals
 
 
 def _hints(result: Result) -> list[str]:
