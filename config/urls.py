@@ -8,11 +8,14 @@ from apps.core.admin import site
 from apps.core.views import health
 from apps.doors.rest import routes
 from apps.evidence import api as evidence
+from apps.inbox import api as inbox
+from apps.jobs import api as jobs
+from apps.llm import api as llm
 from apps.ontology import api as ontology
 from apps.trust import api as trust
 from apps.turns import api as turns
 
-apis = (turns, trust, ontology, agents, accounts, evidence, circle)
+apis = (turns, trust, ontology, llm, agents, inbox, jobs, accounts, evidence, circle)
 endpoints = [endpoint for api in apis for endpoint in api.endpoints]
 
 urlpatterns = [

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pydantic import BaseModel, ConfigDict
 
 from apps.evidence.verifier import Json
+from apps.ontology.filters import RowFilter
 from apps.warehouse.catalogue import Shape
 
 
@@ -20,6 +21,9 @@ class Named(Fact):
 
 class Attribute(Named):
     shape: Shape
+    # What each stored value means.
+    codes: dict[str, str] = {}
+    sensitive: bool = False
 
 
 class Entity(Named):
@@ -29,6 +33,8 @@ class Entity(Named):
     key: list[str] = []
     # The sets of attributes that the warehouse itself keeps unique.
     unique: list[list[str]] = []
+    # False where it can show rows that another table holds, as a view can.
+    self_contained: bool = True
 
     def enforces_unique(self, attributes: Iterable[str]) -> bool:
         return any(map(set(attributes).issuperset, self.unique))
@@ -49,10 +55,20 @@ class Join(Fact):
 
 
 class Metric(Named):
-    entity: str
+    """An aggregate over one entity's rows or, with no entity, a formula over other metrics."""
+
+    entity: str | None = None
     expr: str
-    # The attributes that `expr` reads.
+    filters: list[RowFilter] = []
+    # The attributes that an aggregate reads, or the metrics that a formula does.
     reads: list[str] = []
+
+
+class Topic(Named):
+    """A concept or a term."""
+
+    # Entities, metrics, and attributes as `entity.attribute`.
+    about: list[str] = []
 
 
 class Facts(Fact):
@@ -60,6 +76,8 @@ class Facts(Fact):
     entities: dict[str, Entity] = {}
     joins: dict[str, Join] = {}
     metrics: dict[str, Metric] = {}
+    concepts: dict[str, Topic] = {}
+    terms: dict[str, Topic] = {}
 
     def ids(self) -> list[str]:
         kinds = {"entity": self.entities.keys(), "join": self.joins.keys(), "metric": self.metrics.keys()}

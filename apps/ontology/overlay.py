@@ -4,12 +4,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from apps.core.refusal import Refusal, at, unknown
-from apps.ontology.definition import Authored, AuthoredEntity, AuthoredJoin, AuthoredMetric, Signalled, Wording
+from apps.ontology.definition import Layer, Stated, StatedEntity, StatedJoin, StatedMetric, Worded
 from apps.ontology.expressions import compile_expression
 from apps.ontology.facts import Attribute, Entity, Facts, Join, Metric, fact_id
 from apps.ontology.signal import Method, Signal
 from apps.warehouse.catalogue import Catalogue, Table
-from apps.warehouse.engine import Dialect
+from apps.warehouse.dialect import Dialect
 
 DECLARED = Signal("fk_constraint")
 
@@ -21,7 +21,7 @@ class Knowledge:
     signals: dict[str, Signal]
 
 
-def overlay(catalogue: Catalogue, authored: Authored, dialect: Dialect) -> Knowledge:
+def overlay(catalogue: Catalogue, authored: Layer, dialect: Dialect) -> Knowledge:
     knowledge = _declared(catalogue)
     for name, entity in authored.entities.items():
         with at("entities", name):
@@ -81,7 +81,7 @@ def _entity(table: Table) -> Entity:
     )
 
 
-def _lay_entity(knowledge: Knowledge, name: str, authored: AuthoredEntity) -> None:
+def _lay_entity(knowledge: Knowledge, name: str, authored: StatedEntity) -> None:
     require_known("entity", [name], knowledge.facts.entities)
     entity = knowledge.facts.entities[name]
     for field in ("key", "attributes"):
@@ -96,7 +96,7 @@ def _lay_entity(knowledge: Knowledge, name: str, authored: AuthoredEntity) -> No
     knowledge.signals[fact_id("entity", name)] = _signal(authored, declared=key == entity.key)
 
 
-def _lay_join(knowledge: Knowledge, authored: AuthoredJoin) -> str:
+def _lay_join(knowledge: Knowledge, authored: StatedJoin) -> str:
     """Returns the join's name."""
     entities, joins = knowledge.facts.entities, knowledge.facts.joins
     for field, name, columns in (
@@ -119,7 +119,7 @@ def _lay_join(knowledge: Knowledge, authored: AuthoredJoin) -> str:
     return join.name
 
 
-def _lay_metric(knowledge: Knowledge, name: str, authored: AuthoredMetric, dialect: Dialect) -> None:
+def _lay_metric(knowledge: Knowledge, name: str, authored: StatedMetric, dialect: Dialect) -> None:
     if name.startswith("-"):
         raise Refusal("invalid_input", "A metric's name cannot start with -, which means descending order.")
     with at("entity"):
@@ -132,11 +132,11 @@ def _lay_metric(knowledge: Knowledge, name: str, authored: AuthoredMetric, diale
     knowledge.signals[fact_id("metric", name)] = _signal(authored, declared=False)
 
 
-def _wording(authored: Wording) -> dict[str, object]:
+def _wording(authored: Worded) -> dict[str, object]:
     return {"label": authored.label, "description": authored.description, "synonyms": sorted(set(authored.synonyms))}
 
 
-def _signal(authored: Signalled, *, declared: bool) -> Signal:
+def _signal(authored: Stated, *, declared: bool) -> Signal:
     """Restating what the catalogue declares does not make it authored."""
     default: Method = "fk_constraint" if declared else "manually_authored"
-    return Signal(authored.inference_method or default, authored.validation_state)
+    return Signal(authored.inference_method or default, authored.validation_state or "applied")

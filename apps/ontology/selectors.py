@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from apps.core.principal import Principal
 from apps.evidence.verifier import Json
-from apps.ontology.definition import Authored
+from apps.ontology.definition import Layer
 from apps.ontology.facts import Fact, fact_id
 from apps.ontology.models import Ontology
 from apps.ontology.overlay import Knowledge, overlay
@@ -32,8 +32,8 @@ def knowledge_at(name: str, revision: str) -> Knowledge:
 
 def knowledge_of(ontology: Ontology) -> Knowledge:
     catalogue = Catalogue.model_validate_json(ontology.catalogue)
-    authored = Authored.model_validate(
-        {key: ontology.document[key] for key in Authored.model_fields.keys() & ontology.document}
+    authored = Layer.model_validate(
+        {key: ontology.document[key] for key in Layer.model_fields.keys() & ontology.document}
     )
     return overlay(catalogue, authored, ENGINES[catalogue.engine])
 

@@ -16,7 +16,8 @@ from apps.products.content import Content
 from apps.trust.selectors import verified_content
 from apps.warehouse.catalogue import NUMBERS, Shape, ValueType
 from apps.warehouse.client import Warehouse
-from apps.warehouse.engine import Decoder, mistyped
+from apps.warehouse.dialect import Decoder
+from apps.warehouse.engine import mistyped
 
 
 class ResultColumn(TypedDict):

@@ -35,6 +35,13 @@ class Table(BaseModel):
     # Each set of columns that the warehouse itself keeps unique, over every row that a query on the table sees.
     unique: list[list[str]] = []
     foreign_keys: list[ForeignKey] = []
+    # False for a view, a foreign table or an inheritance parent: each can show rows that another table holds.
+    self_contained: bool = True
+    comment: str = ""
+    # These three are by column: its comment, the values that its type allows, and the personal data that it holds.
+    comments: dict[str, str] = {}
+    codes: dict[str, list[str]] = {}
+    sensitive: dict[str, str] = {}
 
 
 class Catalogue(BaseModel):

@@ -2,7 +2,7 @@
 
 from contextlib import closing, contextmanager
 
-from apps.ontology.definition import Authored
+from apps.ontology.definition import Layer
 from apps.ontology.overlay import overlay
 from apps.products.compiler.blueprint import Manifest
 from apps.products.compiler.request import Query
@@ -43,7 +43,7 @@ def rows(reply):
 
 
 def content_of(catalogue, engine, shown, metrics, facts=None, **options):
-    knowledge = overlay(catalogue, Authored(metrics=metrics, **facts or {}), engine)
+    knowledge = overlay(catalogue, Layer(metrics=metrics, **facts or {}), engine)
     return freeze(Manifest(ontology="main", entities=shown, metrics=list(metrics), **options), knowledge)
 
 

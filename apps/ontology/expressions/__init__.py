@@ -9,7 +9,7 @@ from apps.ontology.expressions.rewriting import rewritten
 from apps.ontology.expressions.shapes import mark_shapes, shape_of
 from apps.ontology.facts import Entity
 from apps.warehouse.catalogue import Shape
-from apps.warehouse.engine import Dialect
+from apps.warehouse.dialect import Dialect
 
 # What the statement around an expression must call the entity's table.
 ALIAS = "t0"

@@ -5,7 +5,7 @@ from sqlglot import exp
 from apps.ontology.expressions.grammar import ARITHMETIC, COMPARISONS, ROUNDINGS, SPREADS, TESTS, breaks
 from apps.ontology.expressions.shapes import shape_of, widest
 from apps.warehouse.catalogue import TIMES, Shape
-from apps.warehouse.engine import Dialect
+from apps.warehouse.dialect import Dialect
 
 _INEXACT = (exp.Sum, exp.Avg, *SPREADS, *ARITHMETIC)
 _CALCULATIONS = (exp.Extract, exp.Cast, *ARITHMETIC)

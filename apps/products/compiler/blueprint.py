@@ -10,7 +10,7 @@ from apps.ontology.expressions import compile_expression
 from apps.ontology.facts import Facts
 from apps.products.compiler.paths import MAX_STEPS, Graph, Steps
 from apps.warehouse.catalogue import MOMENTS, Shape
-from apps.warehouse.engine import Dialect, Grain
+from apps.warehouse.dialect import Dialect, Grain
 
 GRAINS: dict[str, Grain] = {grain: grain for grain in get_args(Grain)}
 

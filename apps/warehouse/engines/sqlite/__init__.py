@@ -4,16 +4,14 @@ import sqlite3
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 
-from sqlglot import exp
-
 from apps.core.refusal import Refusal
-from apps.warehouse.catalogue import NUMBERS, TIMES, Catalogue, Shape
-from apps.warehouse.engine import Decoder, Engine, Grain, Rows, mistyped, rejected, timed_out, unavailable
+from apps.warehouse.catalogue import Catalogue
+from apps.warehouse.engine import Engine, Rows, mistyped, rejected, timed_out, unavailable
 from apps.warehouse.engines.sqlite import values
 from apps.warehouse.engines.sqlite.catalogue import NAMESPACE, read_tables
+from apps.warehouse.engines.sqlite.dialect import SQLiteDialect
 
 PREFIX = "sqlite:///"
 
@@ -27,57 +25,8 @@ class _Link(sqlite3.Connection):
     inode: int | None
 
 
-class SQLite(Engine[_Link]):
-    name = "sqlite"
-    sqlglot = "sqlite"
-    calculates_with_times = False
+class SQLite(SQLiteDialect, Engine[_Link]):
     schemes = ("sqlite",)
-
-    def placeholder(self, position: int) -> str:
-        return f"?{position}"
-
-    def parameter(self, value: object) -> object:
-        return values.stored(value)
-
-    def comparable(self, column: str, shape: Shape) -> str:
-        if shape.type == "other":
-            return f"iif(typeof({column}) = 'blob', lower(hex({column})), CAST({column} AS text))"
-        # A bare number can be looked up in an index.
-        return column if shape.type in NUMBERS else self.operand(column, shape)
-
-    def operand(self, column: str, shape: Shape) -> str:
-        if shape.type in TIMES:
-            return f"assay_time({column}, '{shape.type}')"
-        if shape.type not in (*NUMBERS, "boolean"):
-            return column
-        fits = f"{column} IN (0, 1)" if shape.type == "boolean" else f"typeof({column}) NOT IN ('text', 'blob')"
-        # The cast changes no value. It keeps the column's affinity, by which '5' equals 5.
-        return f"CAST(iif({fits}, {column}, assay_unreadable({column})) AS numeric)"
-
-    def period(self, column: str, shape: Shape, grain: Grain, time_zone: str) -> str:
-        return f"assay_period({column}, '{grain}', '{time_zone if shape.type == 'timestamptz' else 'UTC'}')"
-
-    def exists(self, ends: Sequence[tuple[str, str]], source: str, tests: Sequence[str]) -> str:
-        # Unless the foreign key has an index, SQLite would scan the source again for each row of a correlated EXISTS.
-        outer, inner = (", ".join(columns) for columns in zip(*ends, strict=True))
-        return f"({outer}) IN (SELECT {inner} FROM {source} WHERE {' AND '.join(tests)})"
-
-    def contains(self, text: str, part: str) -> str:
-        return f"instr({text}, {part}) > 0"
-
-    def exact(self, operation: exp.Expr, shape: Shape) -> exp.Expr:
-        if isinstance(operation, exp.Sum | exp.Avg):
-            return exp.Anonymous(this=f"assay_{operation.key}", expressions=[operation.this])
-        # A product's error is in its last digits, which `assay_sum` drops. A difference's may be in its first.
-        summed_product = isinstance(operation, exp.Mul) and isinstance(operation.parent, exp.Sum | exp.Avg)
-        whole = shape.type == "integer" and not isinstance(operation, exp.Div)
-        if isinstance(operation, exp.AggFunc) or summed_product or whole:
-            return operation
-        operands = [exp.Literal.string(operation.key), operation.this, operation.expression]
-        return exp.Anonymous(this="assay_calculate", expressions=operands)
-
-    def decoder(self, shape: Shape) -> Decoder | None:
-        return partial(values.decoded, shape)
 
     def normalised(self, url: str) -> str:
         try:

@@ -13,7 +13,7 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from apps.warehouse.catalogue import Shape
-from apps.warehouse.engine import json_float
+from apps.warehouse.dialect import json_float
 
 # Wide enough that a sum of any doubles is exact, and so the same in any order.
 _EXACT = Context(prec=700)

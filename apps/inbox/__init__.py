@@ -1,0 +1,1 @@
+"""What needs a person: items, and what was done about each."""

@@ -1,0 +1,1 @@
+"""Model configurations, and the one place that calls a model."""

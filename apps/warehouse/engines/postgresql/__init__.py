@@ -1,0 +1,111 @@
+"""PostgreSQL as a warehouse."""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import psycopg
+from psycopg.adapt import AdaptersMap
+from psycopg.types.string import TextLoader
+
+from apps.core.refusal import Refusal
+from apps.warehouse.catalogue import Catalogue
+from apps.warehouse.engine import Engine, Rows, rejected, timed_out, unavailable
+from apps.warehouse.engines.postgresql.catalogue import TYPES, read_catalogue
+from apps.warehouse.engines.postgresql.dialect import PostgreSQLDialect
+
+CONNECT_SECONDS = 5
+# How long the server has, once its own statement timeout has run out, to say so.
+GRACE_SECONDS = 1
+
+_CONNECT_FAILURES = {
+    "password": "it rejected the password. Check the login, and percent-encode any @ : / or % in the password",
+    "pg_hba": "its pg_hba.conf does not admit this host or login. Add a rule for them",
+    "too many": "it has no connection to spare. Try again, or raise its max_connections",
+    "starting up": "it is starting up. Try again",
+    "shutting down": "it is shutting down. Try again",
+    'role "': "the login does not exist or may not log in. Check the user name",
+    'database "': "the database does not exist, or the login may not connect to it. Check its name",
+    "resolve": "its host name is unknown. Check the host, and percent-encode any @ : / or % in the password",
+    "timeout": "it did not answer in time. Check the host, the port and any firewall",
+    "refused": "it refused the connection. Check that it is running, and the host and port",
+    "SSL": "TLS could not be agreed. Check sslmode and the certificates",
+}
+
+_SESSION = """
+SET default_transaction_read_only = on; SET statement_timeout = {milliseconds}; SET TimeZone = 'UTC';
+SET DateStyle = 'ISO'; SET IntervalStyle = 'iso_8601'; SET extra_float_digits = 1;
+SET standard_conforming_strings = on
+"""
+
+
+def _adapters() -> AdaptersMap:
+    """All but plain numbers and booleans arrive as the server spells them.
+
+    That is exact, keeps a decimal's scale, has room for `infinity`, and fits in JSON whatever the type.
+    """
+    adapters = AdaptersMap(psycopg.adapters)
+    for known in psycopg.postgres.types:
+        adapters.register_loader(known.array_oid, TextLoader)
+        if TYPES.get(known.name) not in ("integer", "float", "boolean"):
+            adapters.register_loader(known.oid, TextLoader)
+    return adapters
+
+
+class _Link(psycopg.Connection[Any]):
+    """Gives up on a server that has gone silent, which its own statement timeout cannot do."""
+
+    patience: float = CONNECT_SECONDS
+
+    def wait(self, gen: Any, interval: float = 0.1, timeout: float | None = None) -> Any:
+        try:
+            return super().wait(gen, interval, timeout or self.patience)
+        except psycopg.errors._WaitTimeout:
+            raise psycopg.errors.QueryCanceled("timeout") from None
+
+
+class PostgreSQL(PostgreSQLDialect, Engine[_Link]):
+    schemes = ("postgresql", "postgres")
+
+    def open(self, url: str, timeout: float) -> _Link:
+        try:
+            link = _Link.connect(
+                url,
+                autocommit=True,
+                cursor_factory=psycopg.RawCursor,
+                context=_adapters(),
+                connect_timeout=max(1, int(min(CONNECT_SECONDS, timeout))),
+                client_encoding="utf8",
+                fallback_application_name="assay",
+            )
+            link.execute(_SESSION.format(milliseconds=round(timeout * 1000)))
+        except (psycopg.ProgrammingError, ValueError):
+            message = "The connection string is malformed. Check its options, and percent-encode the password."
+            raise Refusal("invalid_url", message) from None
+        except psycopg.Error as error:
+            raise unavailable(connect_failure(error)) from None
+        link.patience = timeout + GRACE_SECONDS
+        return link
+
+    def fetch(self, link: _Link, sql: str, parameters: Sequence[object], timeout: float) -> Rows:
+        try:
+            return link.execute(sql.encode(), parameters).fetchall()
+        except psycopg.errors.QueryCanceled:
+            raise timed_out(timeout) from None
+        except psycopg.DataError as error:
+            # Its message can quote a cell that the product does not show.
+            raise rejected(f"a value does not fit its use ({type(error).__name__})") from None
+        except psycopg.Error as error:
+            if link.broken or error.sqlstate is None:
+                raise unavailable("the connection was lost. Try again") from None
+            raise rejected(error.diag.message_primary or error.sqlstate) from None
+
+    def catalogue(self, fetch: Callable[[str], Rows]) -> Catalogue:
+        return read_catalogue(fetch)
+
+
+def connect_failure(error: psycopg.Error) -> str:
+    # A quoted name may hold any of the words.
+    said = re.sub(r"""(["']).*?\1""", '""', str(error))
+    causes = (cause for words, cause in _CONNECT_FAILURES.items() if words in said)
+    return next(causes, "connecting failed. Check that it is running, and the address")

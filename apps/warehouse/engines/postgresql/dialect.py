@@ -1,0 +1,69 @@
+"""How PostgreSQL spells things."""
+
+from datetime import datetime
+
+from sqlglot import exp
+
+from apps.warehouse.catalogue import Shape, ValueType
+from apps.warehouse.dialect import Decoder, Dialect, Grain, json_float
+
+
+class PostgreSQLDialect(Dialect):
+    name = "postgresql"
+    sqlglot = "postgres"
+    calculates_with_times = True
+
+    def placeholder(self, position: int) -> str:
+        return f"${position}"
+
+    def parameter(self, value: object) -> object:
+        # Sent as text of no type, a value takes the column's: 0.1 then equals a `real` that holds 0.1.
+        return value if isinstance(value, int) else str(value)
+
+    def comparable(self, column: str, shape: Shape) -> str:
+        return f"CAST({column} AS text)" if shape.type == "other" else column
+
+    def period(self, column: str, shape: Shape, grain: Grain, time_zone: str) -> str:
+        zoned = shape.type == "timestamptz"
+        local = f"{column} AT TIME ZONE '{time_zone}'" if zoned else f"CAST({column} AS timestamp)"
+        return f"CAST(date_trunc('{grain}', {local}) AS date)"
+
+    def contains(self, text: str, part: str) -> str:
+        # On a `citext`, strpos itself would ignore case.
+        return f"strpos(CAST({text} AS text), {part}) > 0"
+
+    def exact(self, operation: exp.Expr, shape: Shape) -> exp.Expr:
+        first = operation.this
+        if isinstance(operation, exp.AggFunc) and shape.type == "float":
+            # By way of text, since a direct cast keeps only six digits of a `real`.
+            value = first.expressions[0] if isinstance(first, exp.Distinct) else first
+            value.replace(exp.cast(exp.cast(value, "text"), "decimal"))
+        elif isinstance(operation, exp.Div) and shape.type == "integer":
+            first.replace(exp.cast(first, "decimal"))
+        return operation
+
+    def decoder(self, shape: Shape) -> Decoder | None:
+        return _DECODERS.get(shape.type)
+
+
+def _integer(value: float | str) -> int | str:
+    """The sum of a bigint is a numeric, which arrives as text. Past 64 bits it stays so, as JSON libraries need."""
+    whole = int(value)
+    if isinstance(value, float) and whole != value:
+        raise ValueError
+    return whole if -(2**63) <= whole < 2**63 else str(whole)
+
+
+def _timestamp(text: str) -> str:
+    try:
+        return datetime.fromisoformat(text).isoformat()
+    except ValueError:
+        return text
+
+
+_DECODERS: dict[ValueType, Decoder] = {
+    "integer": _integer,
+    "float": json_float,
+    "timestamp": _timestamp,
+    "timestamptz": _timestamp,
+}

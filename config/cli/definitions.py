@@ -1,0 +1,46 @@
+"""Commands that apply and sign definitions."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from config.cli.root import assay, operator
+
+if TYPE_CHECKING:
+    from apps.trust.services import Outcome
+
+
+@assay.command()
+@click.argument("files", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.option("--sign", is_flag=True, help="Validate live, and sign them with the parts that they rest on.")
+@click.option("--dry-run", is_flag=True, help="Check everything, and change nothing.")
+def apply(files: tuple[Path, ...], sign: bool, dry_run: bool) -> None:
+    """Apply definitions in YAML or JSON: in any order, all or nothing."""
+    principal = operator()
+    from apps.trust import services
+    from apps.trust.documents import read_file
+
+    documents = [document for file in files for document in read_file(file)]
+    _report(services.apply(principal, documents, sign=sign, dry_run=dry_run))
+    if dry_run:
+        click.echo("That was a dry run: nothing was changed.")
+
+
+@assay.command()
+@click.argument("kind")
+@click.argument("name")
+def sign(kind: str, name: str) -> None:
+    """Validate one ontology, product or agent, and sign it."""
+    principal = operator()
+    from apps.trust import services
+
+    _report([services.sign(principal, kind, name)])
+
+
+def _report(outcomes: Iterable["Outcome"]) -> None:
+    for outcome in outcomes:
+        click.echo(f"{outcome.kind} {outcome.name}: {'signed' if outcome.state == 'unattested' else outcome.state}")
+        for caveat in outcome.caveats:
+            click.echo(f"  caveat, {caveat}")

@@ -1,0 +1,42 @@
+"""Commands that run the server."""
+
+import click
+
+from config.cli.root import assay, operator
+
+PROCESSES = ("web", "worker", "beat")
+
+port_option = click.option("--port", type=click.IntRange(0, 65535), default=8000, help="8000 unless given; 0 for any.")
+
+
+@assay.command()
+@click.option("--port", type=click.IntRange(0, 65535), default=0, help="Any free one unless given.")
+@click.option("--serve/--no-serve", default=True, help="Whether to serve the pages afterwards.")
+def demo(port: int, serve: bool) -> None:
+    """Walk through governed turns on a sample company, then serve them."""
+    principal = operator()
+    from apps.accounts.services import make_sign_in_link
+    from apps.demo.walkthrough import USER, walk_through
+    from config import supervisor
+
+    listener = supervisor.listen("127.0.0.1", port) if serve else None
+    walk_through(principal, click.echo)
+    if listener:
+        link = make_sign_in_link(principal, USER, supervisor.announce(listener))
+        click.echo(f"\nSign in to see these turns (Ctrl-C stops the server):\n  {link}")
+        supervisor.supervise(PROCESSES, listener)
+
+
+@assay.command()
+@port_option
+@click.option("--host", default="127.0.0.1", help="The address to listen on; loopback unless given.")
+@click.option("--only", type=click.Choice(PROCESSES), multiple=True, help="Run just this process. Repeatable.")
+def serve(port: int, host: str, only: tuple[str, ...]) -> None:
+    """Run the web process, the worker and beat."""
+    operator()
+    from config import supervisor
+
+    roles = [role for role in PROCESSES if role in only or not only]
+    listener = supervisor.listen(host, port) if "web" in roles else None
+    click.echo(f"Serving at {supervisor.announce(listener)}" if listener else f"Running {' and '.join(roles)}.")
+    supervisor.supervise(roles, listener)
