@@ -1,9 +1,22 @@
 """The Celery app. Tasks are idempotent nudges: the store records what is owed, so a lost message loses nothing."""
 
+import logging
+import threading
+
 from celery import Celery
 from django.conf import settings
+from django.dispatch import receiver
 
-app = Celery("assay", include=["apps.accounts.tasks", "apps.turns.tasks"])
+from apps.jobs.services import queued
+
+# It has a worker of its own, so that nothing on it holds up the sweeps.
+LONG_QUEUE = "long"
+RUN_DUE_JOBS = "apps.jobs.tasks.run_due_jobs"
+JOB_SWEEP_SECONDS = 10
+
+logger = logging.getLogger("assay.jobs")
+
+app = Celery("assay", include=["apps.accounts.tasks", "apps.jobs.tasks", "apps.turns.tasks"])
 
 _sweep = min(30, settings.ASSAY_TURN_TIMEOUT)
 app.conf.update(
@@ -19,7 +32,13 @@ app.conf.update(
             "schedule": _sweep,
             "options": {"expires": 10 * _sweep},
         },
+        "run due jobs": {
+            "task": RUN_DUE_JOBS,
+            "schedule": JOB_SWEEP_SECONDS,
+            "options": {"queue": LONG_QUEUE, "expires": 10 * JOB_SWEEP_SECONDS},
+        },
         "forget expired sign-ins": {"task": "apps.accounts.tasks.forget_expired_sign_ins", "schedule": 3600},
+        "forget old jobs": {"task": "apps.jobs.tasks.forget_old_jobs", "schedule": 3600},
     },
 )
 
@@ -33,3 +52,18 @@ else:
         broker_transport="config.broker:Transport",
         broker_transport_options=dict.fromkeys(("data_folder_in", "data_folder_out", "control_folder"), str(_queue)),
     )
+
+
+@receiver(queued)
+def nudge(**_: object) -> None:
+    """From another thread, so that no request waits on the broker."""
+    threading.Thread(target=_send_nudge, name="nudge", daemon=True).start()
+
+
+def _send_nudge() -> None:
+    one_try = {"max_retries": 0, "socket_connect_timeout": 5, "socket_timeout": 5}
+    try:
+        with app.connection_for_write(transport_options=one_try) as connection:
+            app.send_task(RUN_DUE_JOBS, queue=LONG_QUEUE, connection=connection, retry=False, ignore_result=True)
+    except Exception as error:
+        logger.warning("The broker took no message (%s), so a job waits for the next sweep.", type(error).__name__)

@@ -7,6 +7,7 @@ import socket
 import sys
 import threading
 import warnings
+from importlib import import_module
 
 from config.startup import start_django
 
@@ -17,6 +18,8 @@ def web(descriptor: str) -> None:
 
     from config.asgi import Application
 
+    # It nudges the long worker whenever this process queues a job.
+    import_module("config.celery")
     # Loaded now, so that the first answer on /healthz means ready.
     get_resolver().check()
     # No access log: a sign-in link's path is its secret.
@@ -28,8 +31,15 @@ def web(descriptor: str) -> None:
     uvicorn.Server(config).run([socket.socket(fileno=int(descriptor))])
 
 
-def worker() -> None:
-    _celery("worker", "--pool=solo", "--without-gossip", "--without-mingle", "--without-heartbeat")
+def worker(*options: str) -> None:
+    _celery("worker", "--pool=solo", "--without-gossip", "--without-mingle", "--without-heartbeat", *options)
+
+
+def long_worker() -> None:
+    from config.celery import LONG_QUEUE
+
+    # A message that a busy worker held in reserve would be kept from an idle one.
+    worker(f"--queues={LONG_QUEUE}", "--prefetch-multiplier=1")
 
 
 def beat() -> None:
@@ -63,5 +73,7 @@ if __name__ == "__main__":
             web(descriptor)
         case ["worker"]:
             worker()
+        case ["long-worker"]:
+            long_worker()
         case ["beat"]:
             beat()

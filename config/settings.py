@@ -17,6 +17,7 @@ ASSAY_URL = environment.public_url(ASSAY_HOME)
 ASSAY_REDIS_URL = environment.redis_url()
 ASSAY_WAREHOUSE_TIMEOUT = environment.seconds("ASSAY_WAREHOUSE_TIMEOUT", 30)
 ASSAY_TURN_TIMEOUT = environment.seconds("ASSAY_TURN_TIMEOUT", 1800)
+ASSAY_DRIFT_INTERVAL = environment.seconds("ASSAY_DRIFT_INTERVAL", 60)
 
 SECRET_KEY = environment.secret(ASSAY_HOME)
 SECRET_KEY_FALLBACKS = [old] if (old := os.environ.get("ASSAY_OLD_SECRET_KEY")) else []

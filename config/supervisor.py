@@ -1,4 +1,4 @@
-"""`assay serve`: runs the web process, the worker and beat, restarts one that dies, and stops them together."""
+"""`assay serve`: runs the web process, the workers and beat, restarts one that dies, and stops them together."""
 
 import logging
 import os

@@ -1,9 +1,13 @@
 from django.urls import path
 
-from apps.circle.views import home, signing, turns
+from apps.circle.views import home, inbox, jobs, signing, turns
 
 urlpatterns = [
     path("", home.home, name="home"),
+    path("inbox", inbox.item_list, name="inbox"),
+    path("inbox/<slug:item>", inbox.item_page, name="inbox-item"),
+    path("inbox/<slug:item>/decision", inbox.decide, name="inbox-decision"),
+    path("jobs/<slug:job>", jobs.progress, name="job"),
     path("trust/<kind>/<name>/sign", signing.sign, name="sign"),
     path("turns", turns.turn_list, name="turns"),
     path("turns/<slug:turn>", turns.turn_page, name="turn"),

@@ -14,7 +14,7 @@ BEAT_SECONDS = 1
 
 
 class Pulse:
-    """It has a thread of its own, so it beats while the job waits on a warehouse, and outside the job's transactions."""
+    """Beats in a thread of its own: while the job waits on a warehouse, and outside the job's transactions."""
 
     def __init__(self, claim: QuerySet[Job]) -> None:
         self._claim = claim

@@ -33,7 +33,7 @@ queued = Signal()
 def start(
     principal: Principal, function: Callable[[Principal, Given, Progress], object], given: Given, *, subject: str
 ) -> JobState:
-    """Queues a job that the caller has authorised, unless this person's same job, with the same input, is unfinished."""
+    """Queues a job that the caller has authorised, unless this person has one with the same input unfinished."""
     name = function.__name__
     if name not in JOBS:
         raise LookupError(f"{name} is not declared with @job.")

@@ -4,7 +4,7 @@ import click
 
 from config.cli.root import assay, operator
 
-PROCESSES = ("web", "worker", "beat")
+PROCESSES = ("web", "worker", "long-worker", "beat")
 
 port_option = click.option("--port", type=click.IntRange(0, 65535), default=8000, help="8000 unless given; 0 for any.")
 
@@ -32,11 +32,11 @@ def demo(port: int, serve: bool) -> None:
 @click.option("--host", default="127.0.0.1", help="The address to listen on; loopback unless given.")
 @click.option("--only", type=click.Choice(PROCESSES), multiple=True, help="Run just this process. Repeatable.")
 def serve(port: int, host: str, only: tuple[str, ...]) -> None:
-    """Run the web process, the worker and beat."""
+    """Run the web process, the two workers and beat."""
     operator()
     from config import supervisor
 
     roles = [role for role in PROCESSES if role in only or not only]
     listener = supervisor.listen(host, port) if "web" in roles else None
-    click.echo(f"Serving at {supervisor.announce(listener)}" if listener else f"Running {' and '.join(roles)}.")
+    click.echo(f"Serving at {supervisor.announce(listener)}" if listener else f"Running {', '.join(roles)}.")
     supervisor.supervise(roles, listener)

@@ -7,6 +7,8 @@ from django.urls import URLResolver, get_resolver
 
 from apps.core.middleware import CONTENT_POLICY, NOT_PAGES
 from apps.evidence.models import Blob
+from tests.inbox.incidents import incident
+from tests.jobs.counting import start_counting
 from tests.support.browser import HTMX, signed_in, words
 from tests.support.cast import PEOPLE
 
@@ -15,6 +17,10 @@ EVERYONE, WATCHERS = set(PEOPLE), {"admin", "owner", "auditor"}
 PAGES = {
     "": ("get", EVERYONE, None),
     "turns": ("get", EVERYONE, None),
+    "inbox": ("get", EVERYONE, None),
+    "inbox/<slug:item>": ("get", WATCHERS, 404),
+    "inbox/<slug:item>/decision": ("post", {"admin", "owner"}, 403),
+    "jobs/<slug:job>": ("get", WATCHERS, 404),
     "account": ("get", EVERYONE, None),
     "account/keys": ("post", EVERYONE, None),
     "turns/<slug:turn>": ("get", WATCHERS, 404),
@@ -22,6 +28,7 @@ PAGES = {
     "turns/<slug:turn>/evidence": ("get", WATCHERS, 404),
     "trust/<kind>/<name>/sign": ("get", {"admin"}, 403),
 }
+FORMS = {"inbox/<slug:item>/decision": {"decision": "acknowledge"}}
 PUBLIC = {"sign-in", "sign-in/<token>", "sign-out", "admin/login/", "admin/logout/"}
 
 
@@ -51,9 +58,10 @@ def test_a_stranger_is_sent_to_sign_in_from_every_page_but_the_public_ones(cast)
 @pytest.mark.parametrize("name", PEOPLE)
 def test_each_page_admits_just_those_who_may_see_it(cast, name):
     values = {"turn": cast.turn("Web leads with 540,019.53.").data["turn"], "kind": "agent", "name": "analyst"}
+    values |= {"item": incident(cast), "job": start_counting(cast).id}
     client = signed_in(name)
     for route, (method, allowed, refused) in PAGES.items():
-        response = getattr(client, method)(address(route, **values))
+        response = getattr(client, method)(address(route, **values), FORMS.get(route))
         assert response.status_code in ((200, 302) if name in allowed else (refused,)), route
         assert (response["Content-Security-Policy"], response["Cache-Control"]) == (CONTENT_POLICY, "no-store")
         assert not re.search(r"<style|<[^>]* (style|on\w+)=|<script(?![^>]* src=)", response.text), route

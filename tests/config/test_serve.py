@@ -23,7 +23,7 @@ def children(deployment):
 def test_serve_restarts_a_child_that_dies_and_stops_them_all_together(deployment):
     deployment.start()
     first = children(deployment)
-    assert first.keys() == {"web", "worker", "beat"}
+    assert first.keys() == {"web", "worker", "long-worker", "beat"}
     assert "Choose another --port" in deployment.attempt("serve", "--port", deployment.port).stderr
     assert deployment.run("user", "add", "admin", "--role", "admin").startswith(f"{deployment.url}/")
 

@@ -8,8 +8,13 @@ from django.urls import reverse
 from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 
+from apps.accounts.models import User
 from apps.circle import wording
 from apps.circle.wording import Label
+from apps.inbox.selectors import open_count
+from apps.jobs.selectors import JobState
+
+MAX_TALLY = 99
 
 register = Library()
 
@@ -35,10 +40,24 @@ def turn_badge(outcome: str, verdict: str | None) -> SafeString:
 
 
 @register.simple_tag(takes_context=True)
-def nav_link(context: RequestContext, route: str, text: str, symbol: str) -> SafeString:
+def nav_link(context: RequestContext, route: str, text: str, symbol: str, after: str = "") -> SafeString:
     url, here = reverse(route), context.request.path
     current = "page" if here == url or (url != "/" and here.startswith(url)) else "false"
-    return format_html('<a href="{}" aria-current="{}">{}<span>{}</span></a>', url, current, icon(symbol), text)
+    link = '<a href="{}" aria-current="{}">{}<span>{}</span>{}</a>'
+    return format_html(link, url, current, icon(symbol), text, after)
+
+
+@register.filter
+def inbox_tally(user: object) -> str:
+    """How many of the items that this person sees are open, or nothing if none is."""
+    count = open_count(user.principal) if isinstance(user, User) else 0
+    shown = f"{MAX_TALLY}+" if count > MAX_TALLY else count
+    return format_html('<span class="tally" role="img" aria-label="{0} open">{0}</span>', shown) if count else ""
+
+
+@register.filter
+def open_to(job: JobState, user: User) -> bool:
+    return job.is_open_to(user.principal)
 
 
 @register.filter
@@ -50,7 +69,13 @@ def with_code(message: object) -> SafeString:
 @register.filter
 def actor(recorded: str) -> str:
     kind, _, name = recorded.partition(":")
-    return f"{name}, on the command line" if kind == "operator" else name
+    return {"operator": f"{name}, on the command line", "system": "Assay"}.get(kind, name)
+
+
+@register.filter
+def subject(recorded: str) -> str:
+    kind, _, name = recorded.partition(":")
+    return f"{spaced(kind)} {name}"
 
 
 @register.filter
