@@ -1,5 +1,10 @@
 """What `connect` makes of a database."""
 
+from contextlib import closing
+
+import pytest
+
+from apps.warehouse.client import Warehouse
 from tests.products.serving import measures, rows, serve
 from tests.support.services import execute
 from tests.support.warehouses import run_sql
@@ -111,3 +116,79 @@ def test_sqlite_s_declared_types_are_read_and_what_cannot_be_queried_is_left_out
     assert (facts["entities"].keys(), facts["joins"]) == ({"t", "orphan", "words"}, {})
     kinds = [kind for kind, _ in types(facts["entities"]["t"]).values()]
     assert kinds == ["integer", "text", "decimal", "float", "timestamp", "boolean", "other", "other"]
+
+
+def read(url):
+    """The tables by name, and how many statements it took to read them."""
+    statements = []
+    with closing(Warehouse(url)) as warehouse:
+        catalogue = warehouse.engine.catalogue(lambda sql: statements.append(sql) or warehouse.fetch(sql))
+    return {table.name: table for table in catalogue.tables}, len(statements)
+
+
+def chain(length):
+    link = (
+        "CREATE TABLE t{0} (id integer PRIMARY KEY, up integer REFERENCES t0); CREATE VIEW v{0} AS SELECT id FROM t{0};"
+    )
+    return f"BEGIN; {''.join(map(link.format, range(length)))} COMMIT"
+
+
+def test_five_hundred_tables_take_as_many_statements_as_one(new_warehouse):
+    (_, few), (tables, many) = read(new_warehouse(chain(1))), read(new_warehouse(chain(500)))
+    assert (len(tables), many) == (1000, few)
+    assert (tables["t499"].primary_key, tables["t499"].foreign_keys[0].table) == (["id"], "t0")
+    assert (tables["t499"].self_contained, tables["v499"].self_contained) == (True, False)
+
+
+def test_a_broken_view_among_many_drops_only_itself(tmp_path):
+    script = f"{chain(200)}; CREATE VIEW broken AS SELECT * FROM gone; CREATE VIRTUAL TABLE words USING fts5(body)"
+    run_sql(url := f"sqlite:///{tmp_path}/db", script)
+    tables, statements = read(url)
+    assert (len(tables), "broken" in tables, tables["words"].self_contained) == (401, False, False)
+    assert statements < 25
+
+
+def test_a_relation_that_can_show_another_s_rows_is_not_self_contained(postgres):
+    url = postgres.database("""
+        CREATE TABLE city (id integer); CREATE TABLE capital () INHERITS (city);
+        CREATE TABLE childless (id integer); CREATE TABLE gone () INHERITS (childless); DROP TABLE gone;
+        CREATE MATERIALIZED VIEW kept AS SELECT id FROM city;
+        CREATE FOREIGN DATA WRAPPER nothing; CREATE SERVER nowhere FOREIGN DATA WRAPPER nothing;
+        CREATE FOREIGN TABLE far (id integer) SERVER nowhere;
+        CREATE TABLE whole (id integer) PARTITION BY LIST (id); CREATE TABLE part PARTITION OF whole DEFAULT;
+        CREATE TABLE partly_far (id integer) PARTITION BY LIST (id);
+        CREATE FOREIGN TABLE far_part PARTITION OF partly_far DEFAULT SERVER nowhere""")
+    assert {name for name, table in read(url)[0].items() if table.self_contained} == {"capital", "childless", "whole"}
+
+
+def test_comments_and_the_labels_of_an_enum_are_read(postgres):
+    url = postgres.database("""
+        CREATE TYPE mood AS ENUM ('low', 'high'); ALTER TYPE mood ADD VALUE 'it''s ok' BEFORE 'high';
+        CREATE DOMAIN temper AS mood; CREATE TABLE day (mood mood, temper temper, n integer);
+        COMMENT ON TABLE day IS 'One day'; COMMENT ON COLUMN day.n IS 'Its number'""")
+    day = read(url)[0]["day"]
+    assert (day.comment, day.comments) == ("One day", {"n": "Its number"})
+    assert day.codes == {"mood": ["low", "it's ok", "high"], "temper": ["low", "it's ok", "high"]}
+
+
+@pytest.mark.parametrize(
+    ("declared", "taken"),
+    [
+        ({"p1": "a", "p2": "a", "p3": "a"}, ["a"]),
+        ({"p1": "a", "p2": "a"}, ["a"]),
+        ({"later": "a"}, ["a"]),
+        ({"pay": "a"}, ["a"]),
+        ({"p1": "a"}, []),
+        ({"p1": "a", "p2": "a", "p3": "b"}, []),
+    ],
+)
+def test_a_partitioned_table_takes_the_foreign_key_that_its_partitions_agree_on(postgres, declared, taken):
+    keys = (f"ALTER TABLE {table} ADD FOREIGN KEY (ref) REFERENCES {target};" for table, target in declared.items())
+    url = postgres.database(f"""
+        CREATE TABLE a (id integer PRIMARY KEY) PARTITION BY LIST (id); CREATE TABLE all_a PARTITION OF a DEFAULT;
+        CREATE TABLE b (id integer PRIMARY KEY); CREATE TABLE pay (n integer, ref integer) PARTITION BY LIST (n);
+        CREATE TABLE p1 PARTITION OF pay FOR VALUES IN (1);
+        CREATE TABLE later PARTITION OF pay DEFAULT PARTITION BY LIST (n);
+        CREATE TABLE p2 PARTITION OF later FOR VALUES IN (2); CREATE TABLE p3 PARTITION OF later DEFAULT;
+        {"".join(keys)}""")
+    assert [key.table for key in read(url)[0]["pay"].foreign_keys] == taken

@@ -2,9 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable
-
-from sqlglot import exp
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+from typing import Any
 
 from apps.core.refusal import Refusal
 from apps.warehouse.catalogue import ForeignKey, Shape, Table, ValueType
@@ -28,30 +28,62 @@ _TYPES: list[tuple[str, ValueType]] = [
 ]
 
 _RELATIONS = """
-SELECT name FROM pragma_table_list WHERE schema = 'main' AND type <> 'shadow' AND name NOT GLOB 'sqlite_*' ORDER BY name
+SELECT name, type, ncol FROM pragma_table_list
+WHERE schema = 'main' AND type <> 'shadow' AND name NOT GLOB 'sqlite_*' ORDER BY name
 """
-_COLUMNS = "SELECT name, type, pk FROM pragma_table_xinfo({}) WHERE hidden <> 1 ORDER BY cid"
-_UNIQUE = """
-SELECT i.name, c.name FROM pragma_index_list({}) i, pragma_index_info(i.name) c
-WHERE i."unique" AND NOT i.partial ORDER BY c.seqno
-"""
-_FOREIGN_KEYS = 'SELECT id, "table", "from", "to" FROM pragma_foreign_key_list({}) ORDER BY id, seq'
+# Each of these follows `_ABOUT`.
+_COLUMNS = "c.name, c.type, c.pk FROM t, pragma_table_xinfo(t.name) c WHERE c.hidden <> 1 ORDER BY c.cid"
+_UNIQUE = """i.name, c.name FROM t, pragma_index_list(t.name) i, pragma_index_info(i.name) c
+WHERE i."unique" AND NOT i.partial ORDER BY c.seqno, i.seq"""
+_FOREIGN_KEYS = 'k.id, k."table", k."from", k."to" FROM t, pragma_foreign_key_list(t.name) k ORDER BY k.id, k.seq'
+_ABOUT = "WITH t (name) AS (VALUES {}) SELECT t.name, "
 
 
 def read_tables(fetch: Fetch) -> list[Table]:
-    tables = {_folded(name): table for (name,) in fetch(_RELATIONS) if (table := _table(fetch, name))}
+    relations = fetch(_RELATIONS)
+    # SQLite counts no columns for a relation that it cannot read, nor for the views that it would have tried next.
+    columns = _columns(fetch, [name for name, _, width in relations if width])
+    columns |= _columns(fetch, [name for name, _, width in relations if not width])
+    stored = [name for name, kind, _ in relations if kind == "table"]
+    indexes, references = _about(fetch, stored, _UNIQUE), _about(fetch, stored, _FOREIGN_KEYS)
+    tables = {
+        _folded(name): _table(name, kind, columns[name], indexes[name])
+        for name, kind, _ in relations
+        if name in columns
+    }
     for table in tables.values():
-        keys = defaultdict[tuple[int, bytes], list[tuple[str, str | None]]](list)
-        for number, target, column, to_column in fetch(_about(table.name, _FOREIGN_KEYS)):
-            keys[number, _folded(target)].append((column, to_column))
+        keys = _grouped(((number, _folded(target)), *pair) for number, target, *pair in references[table.name])
         for (_, target), pairs in keys.items():
             if target in tables:
                 _add_foreign_key(table, tables[target], pairs)
     return list(tables.values())
 
 
-def _about(table: str, query: str) -> str:
-    return query.format(exp.Literal.string(table).sql("sqlite"))
+def _about(fetch: Fetch, names: list[str], query: str) -> dict[str, Rows]:
+    listed = ", ".join("('" + name.replace("'", "''") + "')" for name in names)
+    return _grouped(fetch(_ABOUT.format(listed) + query) if names else [])
+
+
+def _grouped(rows: Iterable[Any]) -> dict[Any, Rows]:
+    """The rest of each row, by its first value."""
+    groups = defaultdict[Any, Rows](list)
+    for row in rows:
+        groups[row[0]].append(row[1:])
+    return groups
+
+
+def _columns(fetch: Fetch, names: list[str]) -> dict[str, Rows]:
+    """A view over a table that is gone, or a virtual table whose module is absent, fails the whole statement.
+
+    Halving the list finds it, and leaves it out.
+    """
+    try:
+        return _about(fetch, names, _COLUMNS)
+    except Refusal as refusal:
+        if refusal.status >= 500:
+            raise
+    half = len(names) // 2
+    return _columns(fetch, names[:half]) | _columns(fetch, names[half:]) if half else {}
 
 
 def _folded(name: str) -> bytes:
@@ -59,28 +91,21 @@ def _folded(name: str) -> bytes:
     return name.encode().lower()
 
 
-def _table(fetch: Fetch, name: str) -> Table | None:
-    try:
-        columns = fetch(_about(name, _COLUMNS))
-    except Refusal as refusal:
-        if refusal.status >= 500:
-            raise
-        # A view over a table that is gone, or a virtual table whose module is absent: nothing can read it.
-        return None
+def _table(name: str, kind: str, columns: Rows, indexed: Rows) -> Table:
     key = [column for column, _, position in sorted(columns, key=lambda row: row[2]) if position]
-    indexes = defaultdict[str, list[str]](list)
-    for index, column in fetch(_about(name, _UNIQUE)):
-        indexes[index].append(column)
+    indexes = ([column for (column,) in index] for index in _grouped(indexed).values())
     return Table(
         namespace=NAMESPACE,
         name=name,
         columns={column: _shape(declared.upper()) for column, declared, _ in columns},
         primary_key=key,
         # An index on an expression has no column name there.
-        unique=[each for each in (key, *indexes.values()) if each and all(each)],
+        unique=[each for each in (key, *indexes) if each and all(each)],
+        self_contained=kind == "table",
     )
 
 
+@lru_cache(maxsize=256)
 def _shape(declared: str) -> Shape:
     found: ValueType = next((found for pattern, found in _TYPES if re.search(pattern, declared)), "other")
     scale = re.search(r",\s*(\d+)\s*\)", declared) if found == "decimal" else None
