@@ -10,6 +10,7 @@ from apps.warehouse.catalogue import Catalogue
 from apps.warehouse.client import Warehouse
 from apps.warehouse.engines import engine_for
 from apps.warehouse.models import Connection
+from apps.warehouse.sampling import tag_sensitive
 
 
 @dataclass(frozen=True)
@@ -18,13 +19,16 @@ class Reached:
 
     url: str = field(repr=False)
     catalogue: Catalogue
+    # The tables, as (namespace, name), of which some column was judged by its name alone for want of a sample.
+    unsampled: frozenset[tuple[str, str]] = frozenset()
 
 
 def reach(principal: Principal, url: str) -> Reached:
     principal.require_admin("connect a database")
     url = engine_for(url.strip()).normalised(url.strip())
     with closing(Warehouse(url)) as warehouse:
-        return Reached(url, warehouse.catalogue())
+        catalogue = warehouse.catalogue()
+        return Reached(url, catalogue, tag_sensitive(warehouse, catalogue))
 
 
 def save_connection(principal: Principal, name: str, reached: Reached) -> Connection:
