@@ -21,14 +21,14 @@ class Item(models.Model):
     raised_at = models.DateTimeField()
     last_seen_at = models.DateTimeField()
     state = models.TextField(default="open")
+    # True until its cause goes or a newer item takes its place, so it outlasts an acknowledgement.
+    ongoing = models.BooleanField(default=True)
     closed_by = models.TextField(blank=True)
     closed_at = models.DateTimeField(null=True)
 
     class Meta:
         constraints = (
-            models.UniqueConstraint(
-                name="item_open_once", fields=["kind", "subject"], condition=models.Q(state="open")
-            ),
+            models.UniqueConstraint(name="item_ongoing", fields=["kind", "subject"], condition=models.Q(ongoing=True)),
         )
         indexes = (
             models.Index(name="item_by_state", fields=["state", "id"]),

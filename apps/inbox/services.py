@@ -26,14 +26,19 @@ class Decision(Input):
 def raise_item(kind: str, *, subject: str, owner_id: int | None, facts: list[str], turn: str | None = None) -> str:
     """Opens an item, or brings up to date the open one of that kind and subject. Returns its id.
 
+    A repeat with no turn and the same facts is not news: it adds nothing to the ledger, and leaves an acknowledged item
+    acknowledged. So a periodic check may raise all that it finds, each time.
+
     The facts go into the ledger for good, so they may hold Assay's own names, but no row data and no one's text.
     """
     # A row lock would not do: until the first of two racing calls commits, there is no row.
     with exclusive(f"inbox {kind} {subject}"):
-        now = timezone.now()
-        item = _open(kind, subject) or Item(id=new_id(), kind=KINDS[kind].name, subject=subject, raised_at=now)
-        # A periodic check that finds the same again would otherwise add to the ledger for as long as the item is open.
-        is_news = turn or (item.facts, item.owner_id) != (facts, owner_id)
+        now, item = timezone.now(), _ongoing(kind, subject)
+        is_news = item is None or bool(turn) or (item.facts, item.owner_id) != (facts, owner_id)
+        if item and is_news and item.state != "open":
+            _end(item)
+            item = None
+        item = item or Item(id=new_id(), kind=KINDS[kind].name, subject=subject, raised_at=now)
         item.facts, item.owner_id, item.turn = facts, owner_id, turn or item.turn
         item.count, item.last_seen_at = item.count + 1, now
         item.save(force_insert=item.count == 1)
@@ -44,9 +49,11 @@ def raise_item(kind: str, *, subject: str, owner_id: int | None, facts: list[str
 
 @transaction.atomic
 def clear(kind: str, subject: str) -> None:
-    """Closes the open item of that kind and subject, if there is one, because its cause has gone."""
-    if item := _open(kind, subject):
-        _close(ASSAY, "inbox.clear", item, "cleared")
+    """Says that the cause has gone. It closes any open item of that kind and subject, and a relapse opens a new one."""
+    if item := _ongoing(kind, subject):
+        _end(item)
+        if item.state == "open":
+            _close(ASSAY, "inbox.clear", item, "cleared")
 
 
 @transaction.atomic
@@ -63,8 +70,13 @@ def decide(principal: Principal, given: Decision) -> InboxItem:
     return read_item(principal, item.id)
 
 
-def _open(kind: str, subject: str) -> Item | None:
-    return Item.objects.select_for_update().filter(kind=kind, subject=subject, state="open").first()
+def _ongoing(kind: str, subject: str) -> Item | None:
+    return Item.objects.select_for_update().filter(kind=kind, subject=subject, ongoing=True).first()
+
+
+def _end(item: Item) -> None:
+    item.ongoing = False
+    item.save(update_fields=["ongoing"])
 
 
 def _close(actor: str, action: str, item: Item, state: State) -> None:

@@ -66,6 +66,19 @@ def test_assay_clears_an_item_once_and_a_relapse_is_a_new_one(people):
     assert incident(people) != item
 
 
+def test_an_acknowledged_incident_comes_back_only_with_news(people):
+    def acknowledged(**news):
+        assert acknowledge(people.owner, item := incident(people, **news)).status == "success"
+        return item
+
+    first = acknowledged()
+    assert (incident(people), people.owner.get("/inbox").data["open"]) == (first, 0)
+    clear("leak", "product:sales")
+    later = {acknowledged(), acknowledged(turn="a1"), acknowledged(facts=["It pours."])}
+    assert len(later - {first}) == 3
+    assert people.owner.get(f"/inbox/{first}").data["state"] == "acknowledged"
+
+
 def test_only_an_admin_or_the_owner_acknowledges(people):
     owned, unowned = incident(people), incident(people, "product:other", owner=None)
     for caller, item in (
