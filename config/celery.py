@@ -12,7 +12,7 @@ from apps.jobs.services import queued
 # It has a worker of its own, so that nothing on it holds up the sweeps.
 LONG_QUEUE = "long"
 RUN_DUE_JOBS = "apps.jobs.tasks.run_due_jobs"
-JOB_SWEEP_SECONDS = 10
+JOB_SWEEP_SECONDS = 5
 
 logger = logging.getLogger("assay.jobs")
 

@@ -68,7 +68,8 @@ def test_assay_clears_an_item_once_and_a_relapse_is_a_new_one(people):
 
 def test_an_acknowledged_incident_comes_back_only_with_news(people):
     def acknowledged(**news):
-        assert acknowledge(people.owner, item := incident(people, **news)).status == "success"
+        item = incident(people, **news)
+        assert acknowledge(people.owner, item).status == "success"
         return item
 
     first = acknowledged()

@@ -36,11 +36,11 @@ class Deployment:
         (self.folder / "definitions.yaml").write_text(yaml.safe_dump_all(documents))
         return self.run("apply", "definitions.yaml", *flags)
 
-    def start(self, command="serve"):
+    def start(self, command="serve", *, only=(), **environment):
         with self.log.open("a") as log:
             self.server = subprocess.Popen(
-                [ASSAY, command, "--port", str(self.port)],
-                env=self.environment,
+                [ASSAY, command, "--port", str(self.port), *(f"--only={role}" for role in only)],
+                env=self.environment | environment,
                 cwd=self.folder,
                 stdout=log,
                 stderr=log,
