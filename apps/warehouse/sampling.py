@@ -63,19 +63,19 @@ def tag_sensitive(warehouse: Warehouse, catalogue: Catalogue) -> frozenset[tuple
                 unread[Column(table.namespace, table.name, name, table.self_contained)] = None
     deadline, sparse = time.monotonic() + TOTAL_SECONDS, list[Column]()
     for columns, rows in ((list(unread), ROWS), (sparse, SPARSE_ROWS)):
-        for column, values, cells in sample(warehouse, columns, rows, deadline):
+        for column, counts in sample(warehouse, columns, rows, deadline):
             unread.pop(column, None)
-            if tag := tag_by_values(column.name, values):
+            if tag := tag_by_values(column.name, counts):
                 tables[column.place].sensitive[column.name] = tag
-            elif rows == ROWS and column.stored and cells < VALUES:
+            elif rows == ROWS and column.stored and sum(counts.values()) < VALUES:
                 sparse.append(column)
     return frozenset(column.place for column in unread)
 
 
 def sample(
     warehouse: Warehouse, columns: Iterable[Column], rows: int = ROWS, deadline: float | None = None
-) -> Iterator[tuple[Column, list[str], int]]:
-    """Each column with its distinct values, as text, and the number of cells that held them.
+) -> Iterator[tuple[Column, dict[str, int]]]:
+    """Each column with its distinct values, as text, and how many of the sampled cells held each.
 
     A column is left out if it cannot be read by the deadline, which is on the monotonic clock.
     """
@@ -99,8 +99,7 @@ def sample(
                 counted: list[dict[str, int]] = [{} for _ in batch]
                 for index, value, count in found:
                     counted[index][value] = count
-                for column, counts in zip(batch, counted, strict=True):
-                    yield column, list(counts), sum(counts.values())
+                yield from zip(batch, counted, strict=True)
 
 
 def _batches(columns: list[Column]) -> Iterator[list[Column]]:

@@ -1,0 +1,12 @@
+from django.apps import AppConfig
+
+
+class LlmConfig(AppConfig):
+    name = "apps.llm"
+    verbose_name = "Language models"
+
+    def ready(self) -> None:
+        from apps.llm.services import ModelDefinition, save_model
+        from apps.trust.kinds import SETTINGS, Setting
+
+        SETTINGS["model"] = Setting(ModelDefinition, save_model)

@@ -1,0 +1,16 @@
+from django.db import models
+
+
+class LanguageModel(models.Model):
+    """Where a model is served. Its key stays in the environment."""
+
+    name = models.CharField(max_length=64, unique=True)
+    model = models.TextField()
+    key_env = models.TextField("key variable", blank=True)
+    base_url = models.TextField("base URL", blank=True)
+
+    class Meta:
+        verbose_name = "model"
+
+    def __str__(self) -> str:
+        return self.name

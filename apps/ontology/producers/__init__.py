@@ -1,0 +1,1 @@
+"""What each outside source can say about an ontology."""
