@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, NotRequired, TypeVar
 
 from pydantic import BaseModel
 from pydantic_core import to_json
@@ -19,6 +19,7 @@ class Provenance(TypedDict):
     source: str
     inference_method: str
     validation_state: str
+    model: NotRequired[str]
 
 
 class Error(TypedDict):

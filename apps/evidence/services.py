@@ -41,8 +41,8 @@ def record(kind: str, statement: Mapping[str, object], record_id: str | None = N
     return record_id
 
 
-def record_change(principal: Principal, action: str, subject: str, **detail: object) -> None:
-    record("change", {"actor": principal.actor, "action": action, "subject": subject, "detail": detail})
+def record_change(principal: Principal, action: str, subject: str, **detail: object) -> str:
+    return record("change", {"actor": principal.actor, "action": action, "subject": subject, "detail": detail})
 
 
 def keep_blobs(subject: str, blobs: Sequence[Salted]) -> None:

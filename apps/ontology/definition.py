@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from apps.core.inputs import Input, Text
 from apps.ontology.filters import RowFilter, Written
@@ -14,6 +14,12 @@ Identifier = Annotated[Text, Field(min_length=1, max_length=200)]
 Prose = Annotated[Text, Field(max_length=10_000)]
 # From weakest to strongest: where two state one fact, the later holds. An author's word holds over them all.
 Source = Literal["model", "query_log", "dbt", "ossie"]
+
+
+def _spellable(role: str) -> str:
+    if "@" in role:
+        raise ValueError("cannot hold @, which parts the steps of a path")
+    return role
 
 
 class Stated(Input):
@@ -43,7 +49,7 @@ class StatedJoin(Stated):
     source: Identifier = Field(alias="from")
     target: Identifier = Field(alias="to")
     columns: dict[Identifier, Identifier] = Field(min_length=1)
-    role: Identifier | None = None
+    role: Annotated[Identifier, AfterValidator(_spellable)] | None = None
 
 
 class StatedMetric(Worded):

@@ -1,9 +1,10 @@
 """An ontology's facts. Their signals are kept apart from them, so that confirming a fact moves no digest."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 
 from pydantic import BaseModel, ConfigDict
 
+from apps.core.refusal import unknown
 from apps.evidence.verifier import Json
 from apps.ontology.filters import RowFilter
 from apps.warehouse.catalogue import Shape
@@ -50,8 +51,7 @@ class Join(Fact):
 
     @property
     def name(self) -> str:
-        pairs = ", ".join(f"{column} = {to}" for column, to in sorted(self.columns.items()))
-        return f"{self.source} -> {self.target} ({pairs})"
+        return join_name(self.source, self.target, self.columns)
 
 
 class Metric(Named):
@@ -86,7 +86,47 @@ class Facts(Fact):
     def content(self) -> Json:
         return self.model_dump(mode="json", exclude_defaults=True)
 
+    def attribute_names(self) -> Iterator[str]:
+        return (f"{name}.{column}" for name, entity in self.entities.items() for column in entity.attributes)
+
+    def member_names(self) -> list[str]:
+        return [*self.entities, *self.metrics, *self.attribute_names()]
+
+    def has_member(self, name: str) -> bool:
+        return name in self.entities or name in self.metrics or any(self._readings(name, "."))
+
+    def locate(self, spelling: str) -> tuple[str, str]:
+        """The entity and the attribute in `entity@step.attribute:grain`."""
+        for untimed in (spelling, spelling.rpartition(":")[0]):
+            if found := max(self._readings(untimed, ".@"), key=lambda pair: len("".join(pair)), default=None):
+                return found
+        raise unknown("attribute", spelling, self.attribute_names(), code="unknown_member")
+
+    def made_of(self, metrics: Iterable[str]) -> set[str]:
+        """These metrics, and those beneath the formulas among them."""
+        found, waiting = set[str](), list(metrics)
+        while waiting:
+            if (name := waiting.pop()) in self.metrics and name not in found:
+                found.add(name)
+                waiting += [] if self.metrics[name].entity else self.metrics[name].reads
+        return found
+
+    def _readings(self, spelling: str, marks: str) -> Iterator[tuple[str, str]]:
+        """Names may hold dots, so a spelling can be cut in several places."""
+        dots = [index for index, letter in enumerate(spelling) if letter == "."]
+        for end, mark in enumerate(spelling):
+            if mark in marks and (entity := self.entities.get(spelling[:end])):
+                starts = [end] if mark == "." else [dot for dot in dots if dot > end]
+                yield from (
+                    (spelling[:end], spelling[dot + 1 :]) for dot in starts if spelling[dot + 1 :] in entity.attributes
+                )
+
 
 def fact_id(kind: str, name: str) -> str:
-    """How an entity, a join or a metric is named where the three are listed together."""
+    """How a fact is named where several kinds are listed together."""
     return f"{kind} {name}"
+
+
+def join_name(source: str, target: str, columns: Mapping[str, str]) -> str:
+    pairs = ", ".join(f"{column} = {to}" for column, to in sorted(columns.items()))
+    return f"{source} -> {target} ({pairs})"

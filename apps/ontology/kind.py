@@ -1,16 +1,15 @@
 """The ontology as a signable kind."""
 
-from collections.abc import Callable
-
 from apps.core.principal import Principal
 from apps.core.refusal import Refusal, nearest
 from apps.evidence.verifier import Json
+from apps.ontology import authoring
 from apps.ontology.definition import OntologyDefinition
 from apps.ontology.models import Ontology
 from apps.ontology.selectors import knowledge_at
-from apps.ontology.services import save_ontology
-from apps.trust.kinds import Kind
-from apps.trust.report import Objection, Report
+from apps.ontology.validity import RULES, validity
+from apps.trust.kinds import Kind, Validator
+from apps.trust.report import Mode, Report
 from apps.trust.selectors import visible
 
 
@@ -27,14 +26,11 @@ class OntologyKind(Kind[Ontology, OntologyDefinition]):
                 f"No database is connected as {thing.name}. Run `assay connect {thing.name} --url-env VAR`{instead}."
             )
             raise Refusal("unknown_name", message, suggestions=near, path=("name",))
-        save_ontology(thing)
+        authoring.define(principal, thing, definition)
 
     def content(self, thing: Ontology) -> Json:
         return knowledge_at(thing.name, thing.revision).facts.content()
 
-    def validator(self, thing: Ontology) -> Callable[[], Report]:
-        # Loading the facts checks that each maps to the catalogue, that joins have ends, and that metrics parse.
-        entities = knowledge_at(thing.name, thing.revision).facts.entities
-        keyless = sorted(name for name, entity in entities.items() if not entity.key)
-        caveats = [Objection("caveat", "keys", f"no key is known for {', '.join(keyless)}.")] if keyless else []
-        return lambda: Report("structural", ["catalogue", "keys", "joins", "metrics"], caveats)
+    def validator(self, thing: Ontology, mode: Mode) -> Validator:
+        objections = validity(knowledge_at(thing.name, thing.revision)).objections
+        return lambda _: Report("structural", RULES, objections)

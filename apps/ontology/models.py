@@ -8,9 +8,13 @@ class Ontology(Signable):
     kind = "ontology"
 
     connection = models.ForeignKey(Connection, models.PROTECT)
-    # A `Catalogue` as JSON, as `assay connect` last read it.
+    # A `Catalogue` as JSON, as it was last read.
     catalogue = models.TextField()
-    # New with every change, to signals too, which the digest leaves out. Processes cache the facts under it.
+    # By source, the `Layer` that it stated. The author's is the document.
+    inferred = models.JSONField(default=dict)
+    # By a claim's fingerprint, its latest `Review`.
+    reviews = models.JSONField(default=dict)
+    # New with every change, to signals and releases too, which the digest leaves out. Processes cache under it.
     revision = models.TextField()
 
     class Meta:

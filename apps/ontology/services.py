@@ -1,43 +1,52 @@
-"""Connects a warehouse and makes its ontology."""
+"""Connects a warehouse, and reads its catalogue into an ontology."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from django.db import transaction
 from pydantic import Field
 
-from apps.core.inputs import Input, Name, Text
+from apps.core.inputs import Text
 from apps.core.principal import Principal
 from apps.core.refusal import Refusal
-from apps.core.store import new_id
-from apps.evidence.services import record_change
+from apps.core.secrets import unwrap
+from apps.ontology.authoring import save
+from apps.ontology.diff import Difference, differences
 from apps.ontology.models import Ontology
-from apps.ontology.selectors import knowledge_at, knowledge_of
-from apps.trust.services import changing_definitions, refresh_digests
-from apps.warehouse.services import reach, save_connection
+from apps.ontology.selectors import Which
+from apps.trust.selectors import find
+from apps.trust.services import changing_definitions, signed_things_moved
+from apps.trust.timeline import note
+from apps.warehouse.catalogue import Catalogue
+from apps.warehouse.services import Reached, reach, save_connection
 
 
-class NewConnection(Input):
-    name: Name
+class NewConnection(Which):
     url: Text = Field(repr=False, description="postgresql://USER:PASSWORD@HOST/DATABASE or sqlite:///PATH")
     ontology: bool = Field(True, description="Whether to make an ontology of the same name from the catalogue.")
+
+
+class Refreshing(Which):
+    dry_run: bool = False
 
 
 @dataclass(frozen=True)
 class Connected:
     name: str
     engine: str
-    entities: int
-    joins: int
-    # The signed things that the new catalogue has changed, each as "KIND NAME".
-    changed: list[str]
+    entities: int = 0
+    joins: int = 0
+    # How the catalogue differs from the one read before.
+    diff: list[Difference] = field(default_factory=list)
+    # By id, each fact that no longer fits it, with why. They are kept, and are out of use.
+    misfits: dict[str, str] = field(default_factory=dict)
+    # The signed things that this has changed, each as "KIND NAME".
+    changed: list[str] = field(default_factory=list)
 
 
 def connect(principal: Principal, given: NewConnection) -> Connected:
-    """Connecting again under the same name reads the catalogue afresh, and keeps the authored facts."""
+    """Connecting again under the same name refreshes the ontology."""
     reached = reach(principal, given.url)
     engine = reached.catalogue.engine
-    if given.ontology and not reached.catalogue.tables:
-        message = "The login can read no table or view. Grant it USAGE on the schema and SELECT on the tables."
-        raise Refusal("empty_catalogue", message, status=409)
     with changing_definitions():
         ontology = Ontology.objects.filter(name=given.name).first() or Ontology(name=given.name)
         if not given.ontology and ontology.pk and ontology.connection.engine != engine:
@@ -46,26 +55,43 @@ def connect(principal: Principal, given: NewConnection) -> Connected:
             )
             raise Refusal("engine_changed", message, status=409)
         ontology.connection = save_connection(principal, given.name, reached)
-        if not given.ontology:
-            return Connected(given.name, engine, 0, 0, [])
-        ontology.catalogue = reached.catalogue.model_dump_json()
-        try:
-            save_ontology(ontology)
-        except Refusal as refusal:
-            message = (
-                f"The ontology's {'.'.join(map(str, refusal.path))} no longer fits the catalogue. {refusal.message} "
-                "Apply the ontology without that fact, connect again, then put it back corrected."
-            )
-            raise Refusal(refusal.code, message, status=409) from None
-        changed = [str(thing) for thing in refresh_digests() if thing.signature_id and not thing.is_signed_as_it_stands]
-        ontology.refresh_from_db(fields=["digest"])
-        record_change(principal, "ontology.read", f"ontology:{given.name}", digest=ontology.digest)
-        facts = knowledge_at(ontology.name, ontology.revision).facts
-    return Connected(given.name, engine, len(facts.entities), len(facts.joins), changed)
+        return _read_into(principal, ontology, reached) if given.ontology else Connected(given.name, engine)
 
 
-def save_ontology(ontology: Ontology) -> None:
-    """Refuses unless the authored facts fit the catalogue."""
-    knowledge_of(ontology)
-    ontology.revision = new_id()
-    ontology.save()
+def refresh(principal: Principal, given: Refreshing) -> Connected:
+    """Reads the catalogue afresh, and keeps every fact that came from elsewhere."""
+    principal.require_admin("read a catalogue")
+    wrapped_url = find(principal, Ontology, given.name).connection.wrapped_url
+    reached = reach(principal, unwrap(wrapped_url).decode())
+    with changing_definitions():
+        ontology = find(principal, Ontology, given.name)
+        if ontology.connection.wrapped_url != wrapped_url:
+            raise Refusal("stale", "The connection changed while it was being read. Refresh again.", status=409)
+        done = _read_into(principal, ontology, reached)
+        transaction.set_rollback(given.dry_run)
+    return done
+
+
+def _read_into(principal: Principal, ontology: Ontology, reached: Reached) -> Connected:
+    catalogue, diff = reached.catalogue, []
+    if not catalogue.tables:
+        message = "The login can read no table or view. Grant it USAGE on the schema and SELECT on the tables."
+        raise Refusal("empty_catalogue", message, status=409)
+    if ontology.catalogue:
+        earlier = Catalogue.model_validate_json(ontology.catalogue)
+        _keep_tags(earlier, catalogue)
+        diff = differences(earlier, catalogue)
+    ontology.catalogue = catalogue.model_dump_json(exclude_defaults=True)
+    knowledge, changed = save(ontology), signed_things_moved()
+    ontology.refresh_from_db(fields=["digest"])
+    note(principal, "ontology.read", ontology, digest=ontology.digest, differences=len(diff))
+    facts, misfits = knowledge.facts, {fact: each.message for fact, each in knowledge.misfits.items()}
+    return Connected(ontology.name, catalogue.engine, len(facts.entities), len(facts.joins), diff, misfits, changed)
+
+
+def _keep_tags(earlier: Catalogue, catalogue: Catalogue) -> None:
+    """A later sample that happens to look clean does not make a column safe."""
+    known = earlier.by_place()
+    for place, table in catalogue.by_place().items():
+        tags = known[place].sensitive if place in known else {}
+        table.sensitive |= {column: category for column, category in tags.items() if column in table.columns}

@@ -24,6 +24,8 @@ _CONFIDENCES, _VALIDATIONS, _METHODS = ("LOW", "MEDIUM", "HIGH"), get_args(Valid
 class Signal:
     inference_method: Method
     validation_state: Validation = "applied"
+    # The model that suggested the fact.
+    model: str | None = None
 
     @property
     def confidence(self) -> Confidence:
@@ -38,11 +40,12 @@ class Signal:
 
     @property
     def provenance(self) -> Provenance:
-        return Provenance(
+        provenance = Provenance(
             source=_SOURCES[self.inference_method],
             inference_method=self.inference_method,
             validation_state=self.validation_state,
         )
+        return {**provenance, "model": self.model} if self.model else provenance
 
 
 def weakest(signals: Iterable[Signal]) -> Signal:
@@ -52,5 +55,6 @@ def weakest(signals: Iterable[Signal]) -> Signal:
             _CONFIDENCES.index(signal.confidence),
             _VALIDATIONS.index(signal.validation_state),
             _METHODS.index(signal.inference_method),
+            signal.model or "",
         ),
     )

@@ -13,7 +13,7 @@ from apps.core.refusal import Refusal, at, unknown
 from apps.evidence.verifier import Json
 from apps.ontology.definition import Identifier
 from apps.ontology.models import Ontology
-from apps.ontology.overlay import require_known
+from apps.ontology.fitting import require_known
 from apps.ontology.selectors import knowledge_at
 from apps.products import gate
 from apps.products.compiler.blueprint import Manifest
@@ -63,9 +63,9 @@ class ProductKind(Kind[Product, ProductDefinition]):
     def content(self, thing: Product) -> Json:
         return _frozen(thing).model_dump(mode="json", exclude_defaults=True)
 
-    def validator(self, thing: Product) -> Callable[[], Report]:
+    def validator(self, thing: Product, mode: object) -> Callable[[object], Report]:
         content, warehouse = _frozen(thing), warehouse_at(thing.ontology.connection.wrapped_url)
-        return lambda: gate.validate(content, warehouse)
+        return lambda _: gate.validate(content, warehouse)
 
     def parts(self, thing: Product) -> list[Signable]:
         return [thing.ontology]

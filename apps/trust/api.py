@@ -3,13 +3,15 @@ from dataclasses import dataclass
 from pydantic import Field
 
 from apps.core.api import Endpoints, Nothing
-from apps.core.inputs import Input, Name
+from apps.core.inputs import Input
 from apps.core.principal import Principal
+from apps.jobs.selectors import JobState
 from apps.trust import services
 from apps.trust.documents import read_documents
 from apps.trust.kinds import KINDS, kind_named
 from apps.trust.selectors import History, Standing, find_visible, history, standing, visible
 from apps.trust.services import Outcome
+from apps.trust.validation import Subject, Validated, Verifying, start_validation, validated
 
 endpoints = Endpoints()
 
@@ -20,13 +22,9 @@ class Definitions(Input):
     dry_run: bool = False
 
 
-class Subject(Input):
-    kind: Name
-    name: Name
-
-
-class Signing(Subject):
+class Signing(Verifying):
     digest: str | None = Field(None, description="The digest that you reviewed. If it has moved, signing is refused.")
+    report: str | None = Field(None, description="The digest of the report that you reviewed, to sign that very one.")
 
 
 @dataclass(frozen=True)
@@ -66,5 +64,19 @@ def trust_history(principal: Principal, subject: Subject) -> History:
 
 @endpoints.add("POST", "trust/{kind}/{name}/sign")
 def sign(principal: Principal, subject: Signing) -> Outcome:
-    """Validates a thing, live, and signs it."""
-    return services.sign(principal, subject.kind, subject.name, seen=subject.digest)
+    """Validates a thing and signs it."""
+    return services.sign(
+        principal, subject.kind, subject.name, mode=subject.mode, seen=subject.digest, report=subject.report
+    )
+
+
+@endpoints.add("POST", "trust/{kind}/{name}/validate")
+def validate(principal: Principal, subject: Verifying) -> JobState:
+    """Starts validating a thing in the background. `GET /jobs/{id}` shows the progress."""
+    return start_validation(principal, subject)
+
+
+@endpoints.add("GET", "trust/{kind}/{name}/validation")
+def read_validation(principal: Principal, subject: Subject) -> Validated:
+    """The latest report on the thing as it stands, if there is one, with both digests that a signature would cover."""
+    return validated(find_visible(principal, kind_named(subject.kind).model, subject.name))

@@ -1,3 +1,5 @@
+from importlib import import_module
+
 from django.apps import AppConfig
 
 
@@ -9,3 +11,4 @@ class TrustConfig(AppConfig):
         from apps.trust.audit import SIGNATURES
 
         AUDITORS["signature"] = SIGNATURES
+        import_module("apps.trust.validation")

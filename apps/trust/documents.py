@@ -64,16 +64,28 @@ class Document:
 
 
 def read_file(file: pathlib.Path) -> list[Document]:
+    return read_documents(str(file), file_bytes(file, MAX_BYTES))
+
+
+def file_bytes(file: pathlib.Path, limit: int) -> bytes:
     try:
-        with file.open("rb") as stream:
-            return read_documents(str(file), stream.read(MAX_BYTES + 1))
+        if file.stat().st_size <= limit:
+            with file.open("rb") as stream:
+                # A pipe has no size to go by.
+                if len(content := stream.read(limit + 1)) <= limit:
+                    return content
     except OSError as error:
         raise Refusal("unreadable_file", f"Cannot read {file}: {error.strerror}. Give the path of a file.") from None
+    raise _too_large(str(file), limit)
+
+
+def _too_large(file: str, limit: int) -> Refusal:
+    return Refusal("too_large", f"{file} is over {limit // 10**6:,} MB. Split it into smaller files.", status=413)
 
 
 def read_documents(file: str, content: bytes) -> list[Document]:
     if len(content) > MAX_BYTES:
-        raise Refusal("too_large", f"{file} is over {MAX_BYTES // 10**6} MB. Split it into smaller files.", status=413)
+        raise _too_large(file, MAX_BYTES)
     content = _SURROGATE_PAIR.sub(_as_one_escape, content)
     try:
         _check_shape(content)

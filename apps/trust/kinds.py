@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, Generic, Literal, TypeVar
 
 import rfc8785
@@ -10,21 +11,32 @@ from apps.core.inputs import Input, Name, Text
 from apps.core.principal import Principal
 from apps.core.refusal import unknown
 from apps.evidence.verifier import Json
+from apps.jobs.registry import Progress
 from apps.trust.models import Signable
-from apps.trust.report import Report
+from apps.trust.report import Mode, Report
 
 State = Literal["unsigned", "trusted", "changed", "unattested"]
 
 
-class Definition(Input):
-    """The keys that every kind's document has."""
+class Declaration(Input):
+    """The keys that every document has."""
 
     kind: str
     name: Name
+
+
+class Definition(Declaration):
+    """Those of a thing that can be signed."""
+
     owner: Name | None = None
     description: Text = ""
 
+    def needs(self) -> list[str]:
+        """The things of its own kind that it is built from."""
+        return []
 
+
+Validator = Callable[[Progress], Report]
 Thing = TypeVar("Thing", bound=Signable)
 Defined = TypeVar("Defined", bound=Definition)
 
@@ -32,7 +44,7 @@ Defined = TypeVar("Defined", bound=Definition)
 class Kind(ABC, Generic[Thing, Defined]):
     model: type[Thing]
     definition: type[Defined]
-    # A thing rests only on things of a lower rank.
+    # A thing rests only on things of its own kind or of a lower rank.
     rank: int
 
     @abstractmethod
@@ -44,7 +56,7 @@ class Kind(ABC, Generic[Thing, Defined]):
         """What a signature covers. Defaults stay out of it, so that a new setting moves no digest."""
 
     @abstractmethod
-    def validator(self, thing: Thing) -> Callable[[], Report]:
+    def validator(self, thing: Thing, mode: Mode) -> Validator:
         """Reads what it needs from the store now. The result runs outside any transaction, and may take long."""
 
     def parts(self, thing: Thing) -> list[Signable]:
@@ -54,8 +66,21 @@ class Kind(ABC, Generic[Thing, Defined]):
     def state_when_signed(self, *, blocked: bool) -> State:
         return "trusted"
 
+    def after_signing(self, thing: Thing) -> None:
+        """Runs in the transaction that signs it."""
+        return
+
+
+@dataclass(frozen=True)
+class Setting:
+    """A kind of document that is applied like the others, and never signed."""
+
+    definition: type[Declaration]
+    save: Callable[[Principal, Any], None]
+
 
 KINDS: dict[str, Kind[Any, Any]] = {}
+SETTINGS: dict[str, Setting] = {}
 
 
 def register(kind: Kind[Any, Any]) -> None:

@@ -21,6 +21,36 @@ class Signature(models.Model):
         return f"{self.kind} {self.name}, signed by {self.signer}"
 
 
+class Validation(models.Model):
+    """The latest report on a thing, and the digest that it is about."""
+
+    kind = models.TextField()
+    name = models.TextField()
+    digest = models.TextField()
+    report = models.TextField()
+    validated_at = models.DateTimeField(auto_now=True)
+
+    class Meta:
+        constraints = (models.UniqueConstraint(name="one_validation", fields=["kind", "name"]),)
+
+    def __str__(self) -> str:
+        return f"validation of {self.kind} {self.name}"
+
+
+class Event(models.Model):
+    """Finds a thing's records. Who did what, and when, is read from the signed record and not from here."""
+
+    record = models.OneToOneField(Record, models.PROTECT, primary_key=True)
+    subject = models.TextField()
+    action = models.TextField()
+
+    class Meta:
+        indexes = (models.Index(name="event_by_subject", fields=["subject", "record"]),)
+
+    def __str__(self) -> str:
+        return f"{self.action} on {self.subject}"
+
+
 class Signable(models.Model):
     kind: ClassVar[str]
 
@@ -38,6 +68,11 @@ class Signable(models.Model):
 
     def __str__(self) -> str:
         return f"{self.kind} {self.name}"
+
+    @property
+    def subject(self) -> str:
+        """How records, jobs and inbox items name it."""
+        return f"{self.kind}:{self.name}"
 
     @property
     def is_signed_as_it_stands(self) -> bool:

@@ -104,11 +104,20 @@ def standing(thing: Signable) -> Standing:
     drift = []
     if thing.signature and not thing.is_signed_as_it_stands:
         drift = list(_differences(orjson.loads(thing.signature.content), orjson.loads(canonical_content(thing))))
+        # With the same content, the signature has lapsed because a part that it carries was signed again.
+        signed_at = thing.signature.signed_at
+        newer = (part for part in KINDS[thing.kind].parts(thing) if part.kind == thing.kind)
+        drift = drift or [
+            f"{part} was signed again" for part in newer if part.signature and part.signature.signed_at > signed_at
+        ]
     return Standing(thing.kind, thing.name, state(thing), thing.digest, blockers(thing), drift)
 
 
 def as_yaml(thing: Signable) -> str:
-    document = {"kind": thing.kind, "name": thing.name, **thing.document}
+    return yaml_text({"kind": thing.kind, "name": thing.name, **thing.document})
+
+
+def yaml_text(document: Json) -> str:
     # Innermost lists stay on one line, unless that would put the whole document there.
     nested = any(isinstance(value, dict | list) for value in document.values())
     style = None if nested else False

@@ -1,8 +1,10 @@
 """Applies definitions and signs things."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
+from graphlib import CycleError, TopologicalSorter
+from typing import Literal
 
 import rfc8785
 from django.db import transaction
@@ -10,22 +12,25 @@ from django.db import transaction
 from apps.accounts.selectors import find_owner
 from apps.core.inputs import parse
 from apps.core.principal import Principal
-from apps.core.refusal import Refusal, at
+from apps.core.refusal import Refusal, at, unknown
 from apps.core.store import exclusive
-from apps.evidence.services import record, record_change
+from apps.evidence.services import record
 from apps.evidence.verifier import digest
 from apps.trust.documents import Document
-from apps.trust.kinds import KINDS, Definition, State, canonical_content, kind_named
-from apps.trust.models import Signable, Signature
-from apps.trust.report import Report
+from apps.trust.kinds import KINDS, SETTINGS, Declaration, Definition, State, Validator, canonical_content, kind_named
+from apps.trust.models import Event, Signable, Signature
+from apps.trust.report import Mode, Report
 from apps.trust.selectors import blockers, find, rests_on, state
+from apps.trust.timeline import note
+from apps.trust.validation import reviewed_report, unwatched, validate
 
 
 @dataclass(frozen=True)
 class Outcome:
     kind: str
     name: str
-    state: State
+    # A setting is never signed, so it is only ever applied.
+    state: State | Literal["applied"]
     caveats: list[str]
 
 
@@ -42,7 +47,9 @@ def apply(
     principal: Principal, documents: Sequence[Document], *, sign: bool = False, dry_run: bool = False
 ) -> list[Outcome]:
     """All or nothing. The outcomes include any other thing whose digest moved as a result."""
-    definitions, proofs = _parsed(documents), Proofs()
+    parsed, proofs = _parsed(documents), Proofs()
+    settings = [pair for pair in parsed if not isinstance(pair[1], Definition)]
+    definitions = _in_order([(document, each) for document, each in parsed if isinstance(each, Definition)])
     if sign:
         principal.require_admin("sign")
         # Validation reaches the warehouse, which no store transaction may wait for. So the definitions are applied
@@ -50,28 +57,46 @@ def apply(
         with changing_definitions():
             things, _ = _define_all(principal, definitions)
             stale = [part for thing in things for part in rests_on(thing) if not part.is_signed_as_it_stands]
-            validators = {thing: KINDS[thing.kind].validator(thing) for thing in _bottom_up([*stale, *things])}
+            due = _bottom_up([*stale, *things])
+            validators = {thing: KINDS[thing.kind].validator(thing, "live") for thing in due}
             transaction.set_rollback(True)
         proofs = _prove(validators)
     with changing_definitions():
+        for document, setting in settings:
+            with document.locating():
+                SETTINGS[setting.kind].save(principal, setting)
         things, moved = _define_all(principal, definitions)
         signed = list(_sign_all(principal, proofs))
-        outcomes = [_outcome(thing, proofs) for thing in _bottom_up([*things, *signed, *moved])]
+        outcomes = [Outcome(setting.kind, setting.name, "applied", []) for _, setting in settings]
+        outcomes += [_outcome(thing, proofs) for thing in _bottom_up([*things, *signed, *moved])]
         transaction.set_rollback(dry_run)
     return outcomes
 
 
-def sign(principal: Principal, kind: str, name: str, *, seen: str | None = None) -> Outcome:
-    """`seen` is the digest of what the signer reviewed."""
+def sign(
+    principal: Principal,
+    kind: str,
+    name: str,
+    *,
+    mode: Mode = "live",
+    seen: str | None = None,
+    report: str | None = None,
+) -> Outcome:
+    """`seen` is the digest of what the signer reviewed. Given that of a `report` too, it validates nothing anew."""
     principal.require_admin("sign")
     thing = find(principal, kind_named(kind).model, name)
-    if seen not in (None, thing.digest):
-        raise Refusal("stale", f"The {thing} has changed since you looked at it. Review it again.", status=409)
+    require_as_seen(thing, seen)
     _require_trusted_parts(thing)
-    proofs = _prove({thing: KINDS[kind].validator(thing)})
+    found = reviewed_report(thing, report) if report else validate(thing, mode)
+    proofs = {(kind, name): _proof(thing, found)}
     with changing_definitions():
         (signed,) = _sign_all(principal, proofs)
         return _outcome(signed, proofs)
+
+
+def require_as_seen(thing: Signable, seen: str | None) -> None:
+    if seen not in (None, thing.digest):
+        raise Refusal("stale", f"The {thing} has changed since you looked at it. Review it again.", status=409)
 
 
 def refresh_digests() -> list[Signable]:
@@ -86,23 +111,44 @@ def refresh_digests() -> list[Signable]:
     return moved
 
 
-def _parsed(documents: Sequence[Document]) -> list[tuple[Document, Definition]]:
-    parsed: dict[tuple[str, str], tuple[Document, Definition]] = {}
+def signed_things_moved() -> list[str]:
+    """Refreshes the digests, and names each signed thing that this leaves changed."""
+    return [str(thing) for thing in refresh_digests() if thing.signature_id and not thing.is_signed_as_it_stands]
+
+
+def _parsed(documents: Sequence[Document]) -> list[tuple[Document, Declaration]]:
+    forms = {name: each.definition for name, each in (KINDS | SETTINGS).items()}
+    parsed: dict[tuple[str, str], tuple[Document, Declaration]] = {}
     for document in documents:
         with document.locating():
-            if not isinstance(document.data, dict) or not isinstance(document.data.get("kind"), str):
-                raise Refusal("invalid_input", f"A definition needs the key `kind`: one of {', '.join(sorted(KINDS))}.")
-            with at("kind"):
-                kind = kind_named(document.data["kind"])
+            if not isinstance(document.data, dict) or not isinstance(kind := document.data.get("kind"), str):
+                raise Refusal("invalid_input", f"A definition needs the key `kind`: one of {', '.join(sorted(forms))}.")
+            if kind not in forms:
+                with at("kind"):
+                    raise unknown("kind", kind, forms)
             # A key with nothing after it, such as `products:`, is as good as left out.
-            definition = parse(
-                kind.definition, {key: value for key, value in document.data.items() if value is not None}
-            )
-            first, _ = parsed.setdefault((definition.kind, definition.name), (document, definition))
+            definition = parse(forms[kind], {key: value for key, value in document.data.items() if value is not None})
+            first, _ = parsed.setdefault((kind, definition.name), (document, definition))
             if first is not document:
                 place = f"{first.file}:{first.line()}"
-                raise Refusal("invalid_input", f"The {definition.kind} {definition.name} is also at {place}. Keep one.")
-    return sorted(parsed.values(), key=lambda pair: KINDS[pair[1].kind].rank)
+                raise Refusal("invalid_input", f"The {kind} {definition.name} is also at {place}. Keep one.")
+    return list(parsed.values())
+
+
+def _in_order(definitions: list[tuple[Document, Definition]]) -> list[tuple[Document, Definition]]:
+    """Each after whatever it is built from."""
+    given = {(each.kind, each.name): (document, each) for document, each in definitions}
+    needs = {key: [(each.kind, name) for name in each.needs()] for key, (_, each) in given.items()}
+    try:
+        ordered = [given[key] for key in TopologicalSorter(needs).static_order() if key in given]
+    except CycleError as cycle:
+        with given[cycle.args[1][0]][0].locating():
+            raise built_from_itself([name for _, name in cycle.args[1]]) from None
+    return sorted(ordered, key=lambda pair: KINDS[pair[1].kind].rank)
+
+
+def built_from_itself(names: list[str]) -> Refusal:
+    return Refusal("invalid_input", f"{names[0]} would be built from itself: {' -> '.join(names)}. Break the circle.")
 
 
 def _define_all(
@@ -115,10 +161,10 @@ def _define_all(
     moved = refresh_digests()
     things = _bottom_up(defined)
     for thing in things:
-        record_change(
+        note(
             principal,
             "definition.apply",
-            f"{thing.kind}:{thing.name}",
+            thing,
             content=thing.digest,
             document=digest(rfc8785.dumps(thing.document)),
             owner=thing.owner.name if thing.owner else None,
@@ -148,19 +194,19 @@ def _define(principal: Principal, definition: Definition) -> Signable:
 
 def _bottom_up(things: list[Signable]) -> list[Signable]:
     """Each thing once, as the store now has it."""
-    keys = sorted({(KINDS[thing.kind].rank, thing.kind, thing.name) for thing in things})
-    return [KINDS[kind].model.objects.get(name=name) for _, kind, name in keys]
+    stored = [KINDS[kind].model.objects.get(name=name) for kind, name in {(each.kind, each.name) for each in things}]
+    return sorted(stored, key=lambda each: (KINDS[each.kind].rank, len(rests_on(each)), each.kind, each.name))
 
 
-def _prove(validators: dict[Signable, Callable[[], Report]]) -> Proofs:
-    proofs = Proofs()
-    for thing, validate in validators.items():
-        report = validate()
-        if blocks := report.at("blocked"):
-            message = "\n  ".join([f"The {thing} cannot be signed, so nothing was changed.", *blocks])
-            raise Refusal("blocked", message, status=409)
-        proofs[thing.kind, thing.name] = thing.digest, report
-    return proofs
+def _prove(validators: dict[Signable, Validator]) -> Proofs:
+    return {(thing.kind, thing.name): _proof(thing, validator(unwatched)) for thing, validator in validators.items()}
+
+
+def _proof(thing: Signable, report: Report) -> tuple[str, Report]:
+    if blocks := report.at("blocked"):
+        message = "\n  ".join([f"The {thing} cannot be signed, so nothing was changed.", *blocks])
+        raise Refusal("blocked", message, status=409)
+    return thing.digest, report
 
 
 def _require_trusted_parts(thing: Signable) -> None:
@@ -174,7 +220,7 @@ def _require_trusted_parts(thing: Signable) -> None:
 def _sign_all(principal: Principal, proofs: Proofs) -> Iterator[Signable]:
     for (kind, name), (proven, report) in proofs.items():
         thing = KINDS[kind].model.objects.get(name=name)
-        content, findings = canonical_content(thing), rfc8785.dumps(asdict(report))
+        content, findings = canonical_content(thing), report.canonical()
         if digest(content) != proven:
             raise Refusal("stale", f"The {thing} changed while it was being validated. Sign it again.", status=409)
         _require_trusted_parts(thing)
@@ -194,6 +240,8 @@ def _sign_all(principal: Principal, proofs: Proofs) -> Iterator[Signable]:
         )
         thing.signed_digest = proven
         thing.save(update_fields=["signature", "signed_digest"])
+        Event.objects.create(record_id=thing.signature.pk, subject=thing.subject, action="sign")
+        KINDS[kind].after_signing(thing)
         yield thing
 
 

@@ -19,6 +19,9 @@ class Shape:
     # A decimal's digits after the point, where they are fixed.
     scale: int | None = None
 
+    def __str__(self) -> str:
+        return self.type if self.scale is None else f"{self.type} to {self.scale} places"
+
 
 class ForeignKey(BaseModel):
     # From each of this table's columns to the one that it references, in the constraint's order.

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from config.cli.root import assay, operator
+from config.cli.root import assay, dry_run_option, operator
 
 if TYPE_CHECKING:
     from apps.trust.services import Outcome
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 @assay.command()
 @click.argument("files", nargs=-1, required=True, type=click.Path(path_type=Path))
 @click.option("--sign", is_flag=True, help="Validate live, and sign them with the parts that they rest on.")
-@click.option("--dry-run", is_flag=True, help="Check everything, and change nothing.")
+@dry_run_option
 def apply(files: tuple[Path, ...], sign: bool, dry_run: bool) -> None:
     """Apply definitions in YAML or JSON: in any order, all or nothing."""
     principal = operator()
@@ -24,19 +24,18 @@ def apply(files: tuple[Path, ...], sign: bool, dry_run: bool) -> None:
 
     documents = [document for file in files for document in read_file(file)]
     _report(services.apply(principal, documents, sign=sign, dry_run=dry_run))
-    if dry_run:
-        click.echo("That was a dry run: nothing was changed.")
 
 
 @assay.command()
 @click.argument("kind")
 @click.argument("name")
-def sign(kind: str, name: str) -> None:
+@click.option("--structural", is_flag=True, help="Ask the warehouse nothing. The signed report says so.")
+def sign(kind: str, name: str, structural: bool) -> None:
     """Validate one ontology, product or agent, and sign it."""
     principal = operator()
     from apps.trust import services
 
-    _report([services.sign(principal, kind, name)])
+    _report([services.sign(principal, kind, name, mode="structural" if structural else "live")])
 
 
 def _report(outcomes: Iterable["Outcome"]) -> None:

@@ -7,6 +7,17 @@ import click
 from apps.core.principal import Principal
 
 
+def _say_dry_run(context: click.Context, _: click.Parameter, dry_run: bool) -> bool:
+    if dry_run:
+        context.call_on_close(lambda: click.echo("That was a dry run: nothing was changed."))
+    return dry_run
+
+
+dry_run_option = click.option(
+    "--dry-run", is_flag=True, callback=_say_dry_run, help="Check everything, and change nothing."
+)
+
+
 def operator() -> Principal:
     """Opens the store, and returns the person at the keyboard, who holds every role."""
     from config.startup import start

@@ -43,7 +43,7 @@ def rows(reply):
 
 
 def content_of(catalogue, engine, shown, metrics, facts=None, **options):
-    knowledge = overlay(catalogue, Layer(metrics=metrics, **facts or {}), engine)
+    knowledge = overlay(catalogue, {"author": Layer(metrics=metrics, **facts or {})}, {}, engine)
     return freeze(Manifest(ontology="main", entities=shown, metrics=list(metrics), **options), knowledge)
 
 

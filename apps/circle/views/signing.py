@@ -7,9 +7,9 @@ from apps.core.inputs import parse
 from apps.core.pages import principal_of
 from apps.products.models import Product
 from apps.trust import services
-from apps.trust.api import Subject
 from apps.trust.kinds import kind_named
 from apps.trust.selectors import as_yaml, find, standing
+from apps.trust.validation import Subject
 
 
 @require_http_methods(["GET", "HEAD", "POST"])

@@ -26,16 +26,22 @@ def breaks(why: str, suggestions: Iterable[str] = ()) -> Refusal:
     return Refusal("invalid_metric", f"The expression breaks rule V4: {why}.", suggestions=suggestions)
 
 
-def parse(text: str, entity: str, attributes: Collection[str], alias: str, dialect: str) -> exp.Expr:
-    """The expression's tree, with each column spelled as its attribute is and read from `alias`."""
+def one_expression(text: str, dialect: str) -> exp.Expr:
     try:
         statements = [each for each in sqlglot.parse(text, dialect) if each]
+    except RecursionError:
+        raise breaks("it is nested too deeply. Simplify it") from None
     except SqlglotError as error:
         place = f" near column {error.errors[0]['col']}" if isinstance(error, ParseError) and error.errors else ""
         raise breaks(f"it is not valid SQL{place}. Write one such as sum(price * quantity)") from None
     if len(statements) != 1:
         raise breaks("it must be one SQL expression, such as sum(price * quantity)")
-    tree = exp.Paren(this=statements[0])
+    return exp.Paren(this=statements[0])
+
+
+def parse(text: str, entity: str, attributes: Collection[str], alias: str, dialect: str) -> exp.Expr:
+    """The expression's tree, with each column spelled as its attribute is and read from `alias`."""
+    tree = one_expression(text, dialect)
     for node in tree.walk():
         if not _is_allowed(node):
             raise breaks(f"a metric cannot use {shown(node.sql(dialect))}. Put that in a warehouse view")
@@ -76,7 +82,7 @@ def _attribute(column: exp.Column, entity: str, attributes: Collection[str]) -> 
 def _check_aggregation(tree: exp.Expr) -> None:
     aggregates = list(tree.find_all(*AGGREGATES))
     if not aggregates:
-        raise breaks("it has no aggregate. Wrap it in sum, count, avg, min or max")
+        raise breaks("it has no aggregate. Wrap it in sum, count, avg, min or max; a formula takes no `entity`")
     for aggregate in aggregates:
         if aggregate.find_ancestor(*AGGREGATES, exp.Where):
             raise breaks("one aggregate is inside another. Keep one")

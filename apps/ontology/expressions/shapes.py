@@ -60,7 +60,7 @@ def _inferred(node: exp.Expr) -> Shape:
             return widest([*(each.args["true"] for each in node.args["ifs"]), node.args.get("default")])
         case exp.If():
             return widest([node.args["true"], node.args.get("false")])
-        case exp.Filter() | exp.Nullif():
+        case exp.Filter() | exp.Nullif() | exp.Window():
             return shape_of(node.this)
         case _ if isinstance(node, (exp.Sum, exp.Avg, *SPREADS, *ARITHMETIC, *ROUNDINGS)):
             return _calculated(node)

@@ -1,0 +1,194 @@
+"""A formula: arithmetic over other metrics, each of which is aggregated at its own grain first."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from sqlglot import exp
+
+from apps.core.refusal import shown, unknown
+from apps.ontology.expressions import Expression
+from apps.ontology.expressions.grammar import (
+    AGGREGATES,
+    ARITHMETIC,
+    CHOICES,
+    COMPARISONS,
+    LOGIC,
+    ROUNDINGS,
+    breaks,
+    one_expression,
+)
+from apps.ontology.expressions.rewriting import rewritten
+from apps.ontology.expressions.shapes import mark_shapes, shape_of
+from apps.ontology.facts import Metric
+from apps.warehouse.catalogue import NUMBERS, Shape
+from apps.warehouse.dialect import Dialect
+
+# What the statement around a formula must call the window that runs along time.
+WINDOW = "along_time"
+MAX_NODES = 2000
+
+# What a request may put after a metric's name and a colon.
+VARIANTS = {
+    "running_total": "running_total({0})",
+    "previous": "previous({0})",
+    "change": "{0} - previous({0})",
+    "growth": "({0} - previous({0})) / abs(previous({0}))",
+    "previous_year": "previous_year({0})",
+    "change_year": "{0} - previous_year({0})",
+    "growth_year": "({0} - previous_year({0})) / abs(previous_year({0}))",
+}
+
+_TIMED = ("previous", "previous_year", "running_total")
+_SYNTAX = (exp.Paren, exp.Is, exp.Null, exp.Identifier)
+_ALLOWED = frozenset(ARITHMETIC + ROUNDINGS + CHOICES + COMPARISONS + LOGIC + _SYNTAX)
+
+
+@dataclass(frozen=True, order=True, slots=True)
+class Lag:
+    """How far back: in periods of the request's own time grain, and in years."""
+
+    periods: int = 0
+    years: int = 0
+
+
+NOW = Lag()
+
+
+@dataclass(frozen=True, order=True, slots=True)
+class Term:
+    """An aggregate metric, at a time."""
+
+    metric: str
+    lag: Lag = NOW
+
+
+@dataclass(frozen=True, slots=True)
+class Formula:
+    # For `str.format`, with the name of each term's column. None for an aggregate, which is its one term.
+    sql: str | None
+    terms: tuple[Term, ...]
+    shape: Shape
+    additive: bool
+    # Whether it needs a time to run along, or to look back from.
+    timed: bool = False
+
+
+def metrics_in(text: str, dialect: Dialect) -> list[str]:
+    return sorted({column.name for column in _parse(text, dialect).find_all(exp.Column)})
+
+
+class Formulas:
+    """Spells each metric out in terms of aggregates alone."""
+
+    def __init__(self, metrics: Mapping[str, Metric], aggregates: dict[str, Expression], dialect: Dialect) -> None:
+        self.metrics, self.aggregates, self.dialect = metrics, aggregates, dialect
+
+    def of(self, name: str, variant: str | None = None) -> Formula:
+        if not variant and (aggregate := self.aggregates.get(name)):
+            return Formula(None, (Term(name),), aggregate.shape, aggregate.additive)
+        try:
+            text = (VARIANTS[variant] if variant else "{0}").format(self.dialect.quote(name))
+            return _Expansion(self).formula(text)
+        except RecursionError:
+            raise breaks("it is nested too deeply. Simplify it") from None
+
+
+class _Expansion:
+    def __init__(self, known: Formulas) -> None:
+        self.known, self.dialect = known, known.dialect
+        # Each term, by the mark that stands for its column.
+        self.terms: dict[str, Term] = {}
+        self.nodes = 0
+
+    def formula(self, text: str) -> Formula:
+        tree = self._expanded(_parse(text, self.dialect), NOW, ())
+        if not self.terms:
+            raise breaks("it names no metric. Write one such as revenue / orders")
+        mark_shapes(tree, {mark: self.known.aggregates[term.metric].shape for mark, term in self.terms.items()})
+        shape, additive = shape_of(tree), self._adds_up(tree)
+        if shape.type not in (*NUMBERS, "other"):
+            raise breaks("it is a condition, not a measure. Filter on the metric in the request")
+        timed = bool(tree.find(exp.Window)) or any(term.lag != NOW for term in self.terms.values())
+        sql = rewritten(tree, self.dialect).sql(self.dialect.sqlglot, comments=False)
+        return Formula(sql, tuple(self.terms.values()), shape, additive, timed)
+
+    def _expanded(self, tree: exp.Expr, lag: Lag, within: tuple[str, ...]) -> exp.Expr:
+        def expand(node: exp.Expr) -> exp.Expr:
+            self.nodes += 1
+            if self.nodes > MAX_NODES:
+                raise breaks(f"spelled out, it has over {MAX_NODES:,} parts. Simplify it")
+            if isinstance(node, exp.Column):
+                return self._metric(node.name, lag, within)
+            return self._timed(node, lag, within) if isinstance(node, exp.Anonymous) else node
+
+        return exp.Paren(this=tree.transform(expand))
+
+    def _metric(self, name: str, lag: Lag, within: tuple[str, ...]) -> exp.Expr:
+        if name in within:
+            raise breaks(f"{name} is made of itself: {' -> '.join((*within, name))}")
+        if name not in self.known.metrics:
+            raise unknown("metric", name, self.known.metrics, code="invalid_metric")
+        if not (aggregate := self.known.aggregates.get(name)):
+            return self._expanded(_parse(self.known.metrics[name].expr, self.dialect), lag, (*within, name))
+        if aggregate.shape.type not in (*NUMBERS, "other"):
+            raise breaks(f"{name} is a {aggregate.shape.type}, and a formula calculates with numbers")
+        marks = {term: mark for mark, term in self.terms.items()}
+        mark = marks.get(Term(name, lag), f"{{{len(marks)}}}")
+        self.terms[mark] = Term(name, lag)
+        return exp.column(mark, quoted=True)
+
+    def _timed(self, call: exp.Anonymous, lag: Lag, within: tuple[str, ...]) -> exp.Expr:
+        (argument,) = call.expressions
+        if call.name.lower() == "previous":
+            return self._expanded(argument, replace(lag, periods=lag.periods + 1), within)
+        if call.name.lower() == "previous_year":
+            return self._expanded(argument, replace(lag, years=lag.years + 1), within)
+        added = self._expanded(argument, lag, within)
+        if not self._adds_up(added):
+            raise breaks(
+                f"a running total of {shown(argument.sql())} would be wrong, since its values do not add up from "
+                "period to period. Take it of a sum or a count, in the current period"
+            )
+        return exp.Window(this=exp.Sum(this=added), alias=exp.to_identifier(WINDOW), over="OVER")
+
+    def _adds_up(self, node: exp.Expr, *, may_be_null: bool = True) -> bool:
+        """In `a - b`, a group that has no `b` is NULL and loses its `a`, so the groups would not add up."""
+        match node:
+            case exp.Column():
+                term = self.terms[node.name]
+                aggregate = self.known.aggregates[term.metric]
+                return term.lag == NOW and aggregate.additive and (may_be_null or not aggregate.null_over_nothing)
+            case exp.Add() | exp.Sub():
+                return all(self._adds_up(each, may_be_null=False) for each in (node.this, node.expression))
+            case exp.Coalesce():
+                return self._adds_up(node.this) and all(each.sql() == "0" for each in node.expressions)
+            case exp.Mul() if node.this.is_number:
+                return self._adds_up(node.expression, may_be_null=may_be_null)
+            case exp.Mul() | exp.Div():
+                return node.expression.is_number and self._adds_up(node.this, may_be_null=may_be_null)
+            case _:
+                return isinstance(node, exp.Paren | exp.Neg) and self._adds_up(node.this, may_be_null=may_be_null)
+
+
+def _parse(text: str, dialect: Dialect) -> exp.Expr:
+    tree = one_expression(text, dialect.sqlglot)
+    for node in tree.walk():
+        if isinstance(node, AGGREGATES):
+            raise breaks("it aggregates rows, and names no entity. Add `entity`, or write a formula over metrics")
+        if not _is_allowed(node):
+            raise breaks(f"a formula cannot use {shown(node.sql(dialect.sqlglot))}. Use metrics, numbers and + - * /")
+    return tree
+
+
+def _is_allowed(node: exp.Expr) -> bool:
+    match node:
+        case exp.Anonymous():
+            return node.name.lower() in _TIMED and len(node.expressions) == 1
+        case exp.Column():
+            return len(node.parts) == 1
+        case exp.Literal():
+            return node.is_number
+        case exp.In():
+            return bool(node.expressions)
+        case _:
+            return type(node) in _ALLOWED

@@ -1,0 +1,151 @@
+"""Takes an ontology from draft to release, as far as its validity allows."""
+
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from pydantic import Field
+
+from apps.core.principal import Principal
+from apps.core.refusal import Refusal
+from apps.evidence.verifier import Json
+from apps.ontology.authoring import save
+from apps.ontology.claims import DEFAULTS
+from apps.ontology.facts import Facts
+from apps.ontology.models import Ontology
+from apps.ontology.overlay import Knowledge
+from apps.ontology.selectors import Which, find_readable, knowledge_at, owed_review
+from apps.ontology.signal import Signal
+from apps.ontology.validity import Validity, validity
+from apps.trust import lifecycle
+from apps.trust.kinds import State
+from apps.trust.lifecycle import ALLOWED, Act, Lifecycle, Release, Stage
+from apps.trust.selectors import state, verified_content
+from apps.trust.services import changing_definitions, require_as_seen, sign
+from apps.trust.timeline import Happening, timeline
+
+TIMELINE_LENGTH = 100
+
+
+class Moving(Which):
+    act: Act
+    digest: str | None = Field(None, description="The digest that you reviewed. If it has moved, the act is refused.")
+
+
+class WhichRelease(Which):
+    release: int
+
+
+@dataclass(frozen=True)
+class Offer:
+    act: Act
+    # Why you cannot take it, if you cannot.
+    obstacle: str | None
+
+
+@dataclass(frozen=True)
+class Governance:
+    name: str
+    owner: str | None
+    digest: str
+    state: State
+    stage: Stage
+    validity: Validity
+    # How many facts are in the review queue.
+    owed: int
+    # The first is the next act.
+    acts: list[Offer]
+    # Both newest first.
+    releases: list[Release]
+    timeline: list[Happening]
+
+
+@dataclass(frozen=True)
+class Released:
+    """An ontology's facts and signals as they were at a release."""
+
+    facts: Facts
+    signals: dict[str, Signal]
+
+
+def governance(principal: Principal, name: str) -> Governance:
+    ontology = find_readable(principal, name)
+    knowledge, moves = knowledge_at(name, ontology.revision), lifecycle_at(name, ontology.revision)
+    stage = moves.stage(ontology.digest)
+    obstacles = {act: _obstacle(principal, ontology, act) for act in ALLOWED[stage]}
+    return Governance(
+        name=name,
+        owner=ontology.owner.name if ontology.owner else None,
+        digest=ontology.digest,
+        state=state(ontology),
+        stage=stage,
+        validity=validity(knowledge),
+        owed=len(owed_review(knowledge)),
+        acts=[Offer(act, obstacle.message if obstacle else None) for act, obstacle in obstacles.items()],
+        releases=[replace(release, notes={}) for release in moves.releases().values()],
+        timeline=timeline(ontology.subject, limit=TIMELINE_LENGTH),
+    )
+
+
+def move(principal: Principal, given: Moving) -> Governance:
+    # An ontology's validator calls no warehouse, so it can run inside the transaction.
+    with changing_definitions():
+        ontology = find_readable(principal, given.name)
+        require_as_seen(ontology, given.digest)
+        if obstacle := _obstacle(principal, ontology, given.act):
+            raise obstacle
+        if given.act == "release":
+            sign(principal, ontology.kind, ontology.name)
+            ontology.refresh_from_db()
+        lifecycle.move(principal, ontology, given.act, _notes(knowledge_at(ontology.name, ontology.revision)))
+        save(ontology)
+    return governance(principal, given.name)
+
+
+def retire_release(principal: Principal, given: WhichRelease) -> Governance:
+    with changing_definitions():
+        ontology = find_readable(principal, given.name)
+        lifecycle.retire_release(principal, ontology, given.release)
+        save(ontology)
+    return governance(principal, given.name)
+
+
+@lru_cache(maxsize=64)
+def lifecycle_at(name: str, revision: str) -> Lifecycle:
+    return Lifecycle.of(Ontology(name=name).subject)
+
+
+def release_in_force(name: str, revision: str, number: int) -> Release:
+    releases = lifecycle_at(name, revision).releases()
+    if number not in releases or releases[number].retired:
+        live = [str(each) for each, release in releases.items() if not release.retired]
+        fix = f"Pin release {' or '.join(live[:3])}" if live else "Release it"
+        problem = "is retired" if number in releases else "does not exist"
+        message = f"Release {number} of the ontology {name} {problem}. {fix}, or take the agent's pin away."
+        raise Refusal("release_retired" if number in releases else "unknown_name", message, status=409)
+    return releases[number]
+
+
+@lru_cache(maxsize=16)
+def released_at(name: str, revision: str, number: int) -> Released:
+    release = release_in_force(name, revision, number)
+    facts = Facts.model_validate(verified_content(release.signature).content)
+    noted = {fact: Signal(*parts) for fact, parts in release.notes["signals"].items()}
+    return Released(facts, dict.fromkeys(facts.ids(), DEFAULTS["catalogue"]) | noted)
+
+
+def _obstacle(principal: Principal, ontology: Ontology, act: Act) -> Refusal | None:
+    if obstacle := lifecycle_at(ontology.name, ontology.revision).obstacle(principal, ontology, act):
+        return obstacle
+    found = validity(knowledge_at(ontology.name, ontology.revision))
+    if found.verdict == "invalid" and act not in ("draft", "retire"):
+        first = next(each for each in found.objections if each.level == "blocked")
+        return Refusal("blocked", f"The {ontology} is invalid: {first.message}", status=409)
+    return None
+
+
+def _notes(knowledge: Knowledge) -> Json:
+    """Signals are in no digest, so a release keeps beside it those that are not simply the catalogue's."""
+    unusual = {fact: each for fact, each in knowledge.signals.items() if each != DEFAULTS["catalogue"]}
+    return {
+        "signals": {fact: [each.inference_method, each.validation_state, each.model] for fact, each in unusual.items()}
+    }
