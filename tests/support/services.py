@@ -55,7 +55,7 @@ def execute(url, script):
 
 
 @contextmanager
-def postgres_server(port=None, *, durable=False):
+def postgres_server(port=None, *, durable=False, preload=""):
     port = port or free_port()
     programs = Path(
         max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None) or shutil.which("initdb")
@@ -72,6 +72,7 @@ def postgres_server(port=None, *, durable=False):
 
         run("initdb", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--locale=C", "--no-sync")
         options = f"-p {port} -k '' -c listen_addresses=127.0.0.1 -c max_connections=200 -c fsync={durable}"
+        options += f" -c shared_preload_libraries='{preload}'"
         run("pg_ctl", "start", "--wait", "-l", f"{folder}/log", "-o", options)
         try:
             yield Postgres(port)
