@@ -16,7 +16,7 @@ JOB_SWEEP_SECONDS = 5
 
 logger = logging.getLogger("assay.jobs")
 
-app = Celery("assay", include=["apps.accounts.tasks", "apps.jobs.tasks", "apps.turns.tasks"])
+app = Celery("assay", include=["apps.accounts.tasks", "apps.jobs.tasks", "apps.products.tasks", "apps.turns.tasks"])
 
 _sweep = min(30, settings.ASSAY_TURN_TIMEOUT)
 app.conf.update(
@@ -36,6 +36,11 @@ app.conf.update(
             "task": RUN_DUE_JOBS,
             "schedule": JOB_SWEEP_SECONDS,
             "options": {"queue": LONG_QUEUE, "expires": 10 * JOB_SWEEP_SECONDS},
+        },
+        "check for drift": {
+            "task": "apps.products.tasks.check_for_drift",
+            "schedule": settings.ASSAY_DRIFT_INTERVAL,
+            "options": {"queue": LONG_QUEUE, "expires": settings.ASSAY_DRIFT_INTERVAL},
         },
         "forget expired sign-ins": {"task": "apps.accounts.tasks.forget_expired_sign_ins", "schedule": 3600},
         "forget old jobs": {"task": "apps.jobs.tasks.forget_old_jobs", "schedule": 3600},

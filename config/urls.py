@@ -12,10 +12,11 @@ from apps.inbox import api as inbox
 from apps.jobs import api as jobs
 from apps.llm import api as llm
 from apps.ontology import api as ontology
+from apps.products import api as products
 from apps.trust import api as trust
 from apps.turns import api as turns
 
-apis = (turns, trust, ontology, llm, agents, inbox, jobs, accounts, evidence, circle)
+apis = (turns, trust, ontology, llm, products, agents, inbox, jobs, accounts, evidence, circle)
 endpoints = [endpoint for api in apis for endpoint in api.endpoints]
 
 urlpatterns = [

@@ -1,4 +1,4 @@
-from django.urls import path
+from django.urls import include, path
 
 from apps.circle.views import home, inbox, jobs, signing, turns
 
@@ -9,6 +9,8 @@ urlpatterns = [
     path("inbox/<slug:item>/decision", inbox.decide, name="inbox-decision"),
     path("jobs/<slug:job>", jobs.progress, name="job"),
     path("trust/<kind>/<name>/sign", signing.sign, name="sign"),
+    path("", include("apps.circle.views.ontologies.urls")),
+    path("", include("apps.circle.views.products.urls")),
     path("turns", turns.turn_list, name="turns"),
     path("turns/<slug:turn>", turns.turn_page, name="turn"),
     path("turns/<slug:turn>/steps/<int:number>", turns.step_page, name="step"),

@@ -3,6 +3,7 @@ from dataclasses import dataclass
 from apps.core.api import Endpoints, Nothing
 from apps.core.inputs import Input, Text
 from apps.core.principal import Principal
+from apps.jobs.selectors import JobState
 from apps.ontology import authoring, governance, imports, services
 from apps.ontology.authoring import Authoring, Edit, Reviewing
 from apps.ontology.exports import Exported, Exporting, export
@@ -10,6 +11,7 @@ from apps.ontology.governance import Governance, Moving, WhichRelease
 from apps.ontology.imports import Imported, Importing
 from apps.ontology.selectors import Description, FactPage, FactSearch, Which, describe, search_facts
 from apps.ontology.services import Connected, NewConnection, Refreshing
+from apps.ontology.suggesting import Suggesting, start_suggesting
 from apps.warehouse.models import Connection
 
 endpoints = Endpoints()
@@ -82,6 +84,12 @@ def review_facts(principal: Principal, given: Reviewing) -> Edit:
 def import_facts(principal: Principal, given: ImportingFiles) -> Imported:
     """Takes in facts from dbt, Ossie or a query log, and lists what it could not carry."""
     return imports.import_facts(principal, given, [(file.name, file.text.encode()) for file in given.files])
+
+
+@endpoints.add("POST", "ontologies/{name}/suggestions")
+def suggest_facts(principal: Principal, given: Suggesting) -> JobState:
+    """Starts asking a model for the facts that are missing. They arrive as drafts."""
+    return start_suggesting(principal, given)
 
 
 @endpoints.add("GET", "ontologies/{name}/export")

@@ -1,3 +1,5 @@
+from importlib import import_module
+
 from django.apps import AppConfig
 
 
@@ -9,3 +11,4 @@ class OntologyConfig(AppConfig):
         from apps.trust.kinds import register
 
         register(OntologyKind())
+        import_module("apps.ontology.suggesting")

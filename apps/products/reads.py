@@ -1,7 +1,6 @@
-"""Runs a request on a product."""
+"""Runs a plan on a warehouse."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any
 
 from typing_extensions import TypedDict
@@ -9,15 +8,14 @@ from typing_extensions import TypedDict
 from apps.core.refusal import Refusal
 from apps.ontology.facts import Named
 from apps.products.compiler.blueprint import Blueprint
-from apps.products.compiler.plan import Plan, plan
-from apps.products.compiler.request import Query
+from apps.products.compiler.paths import Hop
+from apps.products.compiler.plan import Plan
 from apps.products.compiler.sql import statement
-from apps.products.content import Content
-from apps.trust.selectors import verified_content
 from apps.warehouse.catalogue import NUMBERS, Shape, ValueType
 from apps.warehouse.client import Warehouse
-from apps.warehouse.dialect import Decoder
-from apps.warehouse.engine import mistyped
+from apps.warehouse.engine import decoded
+
+_NO_WORDS = Named()
 
 
 class ResultColumn(TypedDict):
@@ -42,56 +40,48 @@ class Result:
         return all(column["additive"] for column in self.columns[len(self.plan.fields) :])
 
 
-@lru_cache(maxsize=256)
-def signed_blueprint(signature_id: str, digest: str) -> Blueprint | None:
-    """The product as the signature's own bytes have it, or None unless the signature covers that digest."""
-    signed = verified_content(signature_id)
-    return Content.model_validate(signed.content).blueprint() if signed.digest == digest else None
-
-
-def run(blueprint: Blueprint, warehouse: Warehouse, query: Query) -> Result:
-    planned = plan(blueprint, query)
-    written = statement(blueprint, planned)
+def run(blueprint: Blueprint, warehouse: Warehouse, plan: Plan) -> Result:
+    written = statement(blueprint, plan)
     rows = warehouse.fetch(written.sql, written.parameters)
-    if written.unproven and rows and rows[0][-1]:
-        hop = written.unproven[rows[0][-1] - 1]
-        message = (
-            f"Rows of {hop.target} now share ({', '.join(far for _, far in hop.columns)}), so the join {hop} would "
-            f"multiply numbers. Ask without {hop.target}; an administrator must remove the duplicates."
-        )
-        raise Refusal("duplicate_keys", message, status=409)
-    described = _columns(blueprint, planned)
+    # A multiplied number may be just what failed a filter on a metric, and then no row is left to carry the guard.
+    carriers = warehouse.fetch(f"SELECT {written.guard}") if written.guarded and plan.having and not rows else rows
+    if written.guarded and carriers and (place := carriers[0][-1]):
+        raise _unsound(blueprint, written.guarded[place - 1])
+    described = _columns(blueprint, plan)
     decoders = [blueprint.dialect.decoder(shape) for shape, _ in described]
-    kept = _decoded(rows[: query.limit], decoders) if written.unproven or any(decoders) else rows[: query.limit]
-    return Result(planned, written.sql, [column for _, column in described], kept, len(rows) > query.limit)
+    kept = decoded(rows[: plan.limit], decoders) if written.guarded or any(decoders) else rows[: plan.limit]
+    return Result(plan, written.sql, [column for _, column in described], kept, len(rows) > plan.limit)
 
 
-def _columns(blueprint: Blueprint, planned: Plan) -> list[tuple[Shape, ResultColumn]]:
-    facts, overlapping = blueprint.facts, planned.overlapping()
+def _unsound(blueprint: Blueprint, hop: Hop) -> Refusal:
+    key = [far for _, far in hop.columns]
+    if blueprint.facts.entities[hop.target].enforces_unique(key):
+        cause, fix = f"No constraint keeps {hop.target} unique on ({', '.join(key)}) any more", "restore it"
+    else:
+        cause, fix = f"Rows of {hop.target} now share ({', '.join(key)})", "remove the duplicates"
+    message = (
+        f"{cause}, so the join {hop} could multiply numbers. Ask without {hop.target}; an administrator must {fix}."
+    )
+    return Refusal("duplicate_keys", message, status=409)
+
+
+def _columns(blueprint: Blueprint, plan: Plan) -> list[tuple[Shape, ResultColumn]]:
+    overlapping = plan.overlapping()
     kinds: list[tuple[Shape, Named, bool]] = [
         (
             each.shape,
-            facts.entities[each.entity].attributes[each.attribute],
-            not planned.metrics and each.shape.type in NUMBERS,
+            blueprint.facts.entities[each.entity].attributes[each.attribute],
+            not plan.measures and each.shape.type in NUMBERS,
         )
-        for each in planned.fields
+        for each in plan.fields
     ]
-    for name in planned.metrics:
-        expression = blueprint.expressions[name]
-        kinds.append((expression.shape, facts.metrics[name], expression.additive and name not in overlapping))
+    for name in plan.metrics:
+        formula = plan.measures[name]
+        # A variant, such as a growth, is not the thing that the metric's words name.
+        kinds.append(
+            (formula.shape, blueprint.metrics.get(name, _NO_WORDS), formula.additive and name not in overlapping)
+        )
     return [
         (shape, ResultColumn(name=name, type=shape.type, label=fact.label, synonyms=fact.synonyms, additive=additive))
-        for name, (shape, fact, additive) in zip(planned.names, kinds, strict=True)
+        for name, (shape, fact, additive) in zip(plan.names, kinds, strict=True)
     ]
-
-
-def _decoded(rows: list[Any], decoders: list[Decoder | None]) -> list[Any]:
-    """Column by column, which also drops the statement's own last column."""
-    try:
-        columns = [
-            [None if cell is None else decode(cell) for cell in cells] if decode else cells
-            for decode, cells in zip(decoders, zip(*rows, strict=True), strict=False)
-        ]
-    except (ArithmeticError, TypeError, ValueError):
-        raise mistyped() from None
-    return list(zip(*columns, strict=True))

@@ -25,6 +25,9 @@ class Dialect(ABC):
     def quote(self, *names: str) -> str:
         return ".".join('"' + name.replace('"', '""') + '"' for name in names)
 
+    def literal(self, text: str) -> str:
+        return "'" + text.replace("'", "''") + "'"
+
     @abstractmethod
     def placeholder(self, position: int) -> str: ...
 
@@ -43,6 +46,14 @@ class Dialect(ABC):
     @abstractmethod
     def period(self, column: str, shape: Shape, grain: Grain, time_zone: str) -> str:
         """The first date of the period that holds the column's value."""
+
+    @abstractmethod
+    def later(self, column: str, shape: Shape, months: int, days: int, time_zone: str) -> str:
+        """The column's value moved on: a date if it was one, and otherwise the local time with no zone."""
+
+    @abstractmethod
+    def keeps_unique(self, namespace: str, table: str, columns: Sequence[str]) -> str:
+        """Whether, as the statement runs, a constraint still keeps these columns or some of them unique."""
 
     def exists(self, ends: Sequence[tuple[str, str]], source: str, tests: Sequence[str]) -> str:
         """Whether a row of the source passes the tests. Each end is an outer column and the source's that equals it."""

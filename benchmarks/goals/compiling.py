@@ -11,10 +11,10 @@ from apps.agents.authority import authority_of
 from apps.core.inputs import parse
 from apps.demo.walkthrough import PRODUCT
 from apps.products.compiler.blueprint import Blueprint
-from apps.products.compiler.plan import plan
+from apps.products.compiler.planner import plan
 from apps.products.compiler.request import Query
 from apps.products.compiler.sql import Statement, statement
-from apps.products.reads import signed_blueprint
+from apps.products.selectors import signed_blueprint
 from apps.warehouse.client import warehouse_at
 from benchmarks.failure import require
 from benchmarks.peers.remote import Peer, running

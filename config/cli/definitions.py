@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -36,6 +36,23 @@ def sign(kind: str, name: str, structural: bool) -> None:
     from apps.trust import services
 
     _report([services.sign(principal, kind, name, mode="structural" if structural else "live")])
+
+
+@assay.command()
+@click.argument("name", metavar="PRODUCT")
+@click.option("--connection", help="One whose login may create. Without it, the SQL is only printed.")
+@click.option("--metric", "metrics", multiple=True, help="Just this metric. Repeatable.")
+@click.option("--dimension", "dimensions", multiple=True, help="The grain of every view. Repeatable.")
+def views(**given: Any) -> None:
+    """Publish a product's metrics as warehouse views, for BI tools."""
+    principal = operator()
+    from apps.core.inputs import parse
+    from apps.products.publishing import Publishing, publish
+
+    done = publish(principal, parse(Publishing, {key: value for key, value in given.items() if value}))
+    for metric, why in done.skipped.items():
+        click.echo(f"No view of {metric}. {why}", err=True)
+    click.echo(f"Published in the schema {done.schema}: {', '.join(done.views)}." if done.ran else done.sql.rstrip())
 
 
 def _report(outcomes: Iterable["Outcome"]) -> None:

@@ -84,12 +84,13 @@ def suggest(**given: Any) -> None:
     """Ask a model for the facts that are missing. They arrive as drafts."""
     principal = operator()
     from apps.core.inputs import parse
-    from apps.ontology import imports
+    from apps.ontology.imports import Imported
+    from apps.ontology.suggesting import Suggesting, suggestions
 
     def progress(done: int, total: int, doing: str) -> None:
         click.echo(f"[{done}/{total}] {doing}", err=True)
 
-    _report_import(imports.Imported(**imports.suggestions(principal, parse(imports.Suggesting, given), progress)))
+    _report_import(Imported(**suggestions(principal, parse(Suggesting, given), progress)))
 
 
 @ontology.command()

@@ -5,6 +5,7 @@ from contextlib import closing, contextmanager
 from apps.ontology.definition import Layer
 from apps.ontology.overlay import overlay
 from apps.products.compiler.blueprint import Manifest
+from apps.products.compiler.planner import plan
 from apps.products.compiler.request import Query
 from apps.products.content import freeze
 from apps.products.reads import run
@@ -44,7 +45,7 @@ def rows(reply):
 
 def content_of(catalogue, engine, shown, metrics, facts=None, **options):
     knowledge = overlay(catalogue, {"author": Layer(metrics=metrics, **facts or {})}, {}, engine)
-    return freeze(Manifest(ontology="main", entities=shown, metrics=list(metrics), **options), knowledge)
+    return freeze(Manifest(ontology="main", entities=shown, metrics=list(metrics), **options), knowledge.facts)
 
 
 @contextmanager
@@ -55,6 +56,8 @@ def reading(url):
 
         def load(*definition, **options):
             blueprint = content_of(catalogue, warehouse.engine, *definition, **options).blueprint()
-            return lambda **query: [list(row) for row in run(blueprint, warehouse, Query(**query)).rows]
+            return lambda **query: [
+                list(row) for row in run(blueprint, warehouse, plan(blueprint, Query(**query))).rows
+            ]
 
         yield load

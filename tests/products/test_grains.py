@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from apps.products.compiler.plan import plan
+from apps.products.compiler.planner import plan
 from apps.products.compiler.request import Query
 from apps.products.compiler.sql import statement
 from apps.warehouse.client import Warehouse

@@ -8,7 +8,7 @@ from random import Random
 import pytest
 
 from apps.core.refusal import Refusal
-from apps.products.compiler.plan import plan
+from apps.products.compiler.planner import plan
 from apps.products.compiler.request import Query
 from apps.products.compiler.sql import statement
 from apps.products.reads import run
@@ -33,7 +33,7 @@ def outcome(world, request, blueprint, warehouse):
         assert refused.value.code in codes
         return refused.value.code
     wanted, more = oracle.answer(world, request)
-    result = run(blueprint, warehouse, Query(**request.body()))
+    result = run(blueprint, warehouse, plan(blueprint, Query(**request.body())))
     assert (len(result.rows), result.truncated) == (len(wanted), more), (result.sql, result.rows, wanted)
     for got, row in zip(result.rows, wanted, strict=True):
         assert all(same(*cells) for cells in zip(got, row, strict=True)), (result.sql, result.rows, wanted)

@@ -1,45 +1,46 @@
 """A product, loaded: its manifest and the facts that it reads, parsed once so that a request is only look-ups."""
 
-from dataclasses import dataclass, replace
-from typing import Literal, get_args
+from collections.abc import Mapping
+from functools import cache
+from typing import Annotated, Literal
 
-from pydantic import BaseModel
+from pydantic import AfterValidator, BaseModel
 
+from apps.core.inputs import Input, Text
 from apps.core.refusal import Refusal, shown, unknown
 from apps.ontology.expressions import compile_expression
-from apps.ontology.facts import Facts
-from apps.products.compiler.paths import MAX_STEPS, Graph, Steps
-from apps.warehouse.catalogue import MOMENTS, Shape
-from apps.warehouse.dialect import Dialect, Grain
+from apps.ontology.expressions.formulas import VARIANTS, Formula, Formulas
+from apps.ontology.facts import Facts, Named
+from apps.products.compiler.members import Member, read_member
+from apps.products.compiler.paths import Graph
+from apps.warehouse.dialect import Dialect
 
-GRAINS: dict[str, Grain] = {grain: grain for grain in get_args(Grain)}
+_END_USER = "end_user."
+
+
+def _of_the_end_user(value: str) -> str:
+    if not value.startswith(_END_USER) or value == _END_USER:
+        raise ValueError("should name one of the end user's values, such as end_user.country")
+    return value
+
+
+class RowRule(Input):
+    attribute: Text
+    equals: Annotated[Text, AfterValidator(_of_the_end_user)]
+
+    @property
+    def key(self) -> str:
+        return self.equals.removeprefix(_END_USER)
 
 
 class Manifest(BaseModel):
     ontology: str
     description: str = ""
-    entities: dict[str, list[str]]
+    entities: dict[str, list[str]] = {}
     metrics: list[str] = []
     time_zone: str = "UTC"
     overlapping_groups: Literal["refuse", "allow"] = "refuse"
-
-
-@dataclass(frozen=True, slots=True)
-class Member:
-    """An attribute, as a request names it."""
-
-    entity: str
-    attribute: str
-    stored: Shape
-    steps: Steps = ()
-    grain: Grain | None = None
-
-    def __str__(self) -> str:
-        return f"{'@'.join((self.entity, *self.steps))}.{self.attribute}{f':{self.grain}' if self.grain else ''}"
-
-    @property
-    def shape(self) -> Shape:
-        return Shape("date") if self.grain else self.stored
+    row_rules: list[RowRule] = []
 
 
 class Blueprint:
@@ -50,42 +51,63 @@ class Blueprint:
         self.expressions = {
             name: compile_expression(metric.expr, metric.entity, facts.entities[metric.entity], dialect)
             for name, metric in facts.metrics.items()
+            if metric.entity
         }
-        self.members = {
-            f"{entity}.{name}": Member(entity, name, facts.entities[entity].attributes[name].shape)
-            for entity, names in manifest.entities.items()
+        # Each aggregate's entity.
+        self.roots = {name: metric.entity for name, metric in facts.metrics.items() if metric.entity}
+        self._formula = cache(Formulas(facts.metrics, self.expressions, dialect).of)
+        # What a request may name. A formula's parts, a metric's filters and a row rule may read more than that.
+        self.metrics = {name: facts.metrics[name] for name in manifest.metrics}
+        self.members = self._members(manifest.entities)
+        self._read = self._members({name: list(entity.attributes) for name, entity in facts.entities.items()})
+
+    def member(self, spelling: str) -> Member:
+        if found := read_member(spelling, self.members, self.graph):
+            return found
+        worded = {
+            name: self.facts.entities[each.entity].attributes[each.attribute] for name, each in self.members.items()
+        }
+        raise _unknown("attribute", spelling.rpartition(":")[0] or spelling, worded)
+
+    def unlisted_member(self, spelling: str) -> Member:
+        """For what the product's own definitions name, which it need not show."""
+        if found := read_member(spelling, self._read, self.graph):
+            return found
+        raise unknown("attribute of this product's entities", spelling, self._read, code="unknown_member")
+
+    def metric_in(self, spelling: str) -> str | None:
+        """The metric in `metric` or `metric:variant`."""
+        name = spelling if spelling in self.metrics else spelling.rpartition(":")[0]
+        return name if name in self.metrics else None
+
+    def measure(self, spelling: str) -> Formula:
+        if not (name := self.metric_in(spelling)):
+            raise _unknown("metric", spelling, self.metrics)
+        variant = spelling[len(name) + 1 :] if spelling != name else None
+        if variant is not None and variant not in VARIANTS:
+            message = f"A metric takes no :{shown(variant)}. Use one of {', '.join(VARIANTS)}."
+            raise Refusal("unknown_member", message, suggestions=[f"{name}:{each}" for each in VARIANTS])
+        return self._formula(name, variant)
+
+    def roots_of(self, metric: str) -> list[str]:
+        """The entities whose rows it is aggregated over."""
+        return sorted({self.roots[term.metric] for term in self.measure(metric).terms})
+
+    def _members(self, attributes: Mapping[str, list[str]]) -> dict[str, Member]:
+        return {
+            f"{entity}.{name}": Member(entity, name, self.facts.entities[entity].attributes[name].shape)
+            for entity, names in attributes.items()
             for name in names
         }
 
-    def member(self, spelling: str) -> Member:
-        """Reads `entity@step.attribute:grain`. Names may hold any of those marks, so whole names are tried first."""
-        if found := self._untimed(spelling):
-            return found
-        name, _, grain = spelling.rpartition(":")
-        if not (found := self._untimed(name)):
-            raise unknown("attribute in this product", name or spelling, self.members, code="unknown_member")
-        if found.stored.type not in MOMENTS:
-            message = f"{name} is of type {found.stored.type}, not a time, so it takes no :{grain}. Ask for {name}."
-            raise Refusal("unknown_member", message, suggestions=[name])
-        if grain not in GRAINS:
-            message = f"There is no time grain {shown(grain)}. Use one of {', '.join(GRAINS)}."
-            raise Refusal("unknown_member", message, suggestions=[f"{name}:{each}" for each in GRAINS])
-        return replace(found, grain=GRAINS[grain])
 
-    def _untimed(self, spelling: str) -> Member | None:
-        if spelling in self.members or "@" not in spelling:
-            return self.members.get(spelling)
-        fitting = (
-            member
-            for member in self.members.values()
-            if spelling.startswith(f"{member.entity}@") and spelling.endswith(f".{member.attribute}")
-        )
-        if not (found := max(fitting, key=lambda member: len(member.entity) + len(member.attribute), default=None)):
-            return None
-        steps = tuple(spelling[len(found.entity) + 1 : -len(found.attribute) - 1].split("@"))
-        for step in steps:
-            if step not in self.graph.step_names:
-                raise unknown("role or entity in this product", step, self.graph.step_names, code="unknown_member")
-        if len(steps) > MAX_STEPS:
-            raise Refusal("unknown_member", f"A path takes at most {MAX_STEPS} named steps. Name fewer.")
-        return replace(found, steps=steps)
+def _unknown(what: str, spelling: str, known: Mapping[str, Named]) -> Refusal:
+    """A label or a synonym is not served in its name's place, but it leads there."""
+    words = {spelling.casefold(), spelling.rpartition(".")[2].casefold()} - {""}
+    meant = sorted(
+        name for name, fact in known.items() if words & {each.casefold() for each in (fact.label, *fact.synonyms)}
+    )
+    if not meant:
+        return unknown(f"{what} in this product", spelling, known, code="unknown_member")
+    message = f"There is no {what} in this product named {shown(spelling)}. That is a word for {' or '.join(meant)}."
+    return Refusal("unknown_member", message, suggestions=meant)

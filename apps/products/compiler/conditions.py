@@ -10,9 +10,9 @@ from uuid import UUID
 from zoneinfo import ZoneInfo
 
 from apps.core.refusal import Refusal, shown
-from apps.products.compiler.blueprint import Member
-from apps.products.compiler.request import Op
-from apps.warehouse.catalogue import ValueType
+from apps.ontology.filters import Op
+from apps.products.compiler.members import Member
+from apps.warehouse.catalogue import MOMENTS, ValueType
 
 MAX_VALUES = 500
 RANGES = ("lt", "lte", "gt", "gte", "between")
@@ -26,6 +26,13 @@ _ARITIES = {
     "in": _SEVERAL,
     "not_in": _SEVERAL,
     "between": (range(2, 3), "[low, high]"),
+}
+
+_EXAMPLES: dict[ValueType, str] = {
+    **dict.fromkeys(MOMENTS, "2000-01-01"),
+    "boolean": "true",
+    "time": "00:00:00",
+    "uuid": str(UUID(int=0)),
 }
 
 
@@ -52,6 +59,11 @@ def condition(member: Member, op: Op, value: object, time_zone: str) -> Conditio
     ends = (False, True) if op == "between" else (op in ("lte", "gt"),) * len(values)
     moments = tuple(_moment(member, each, end, time_zone) for each, end in zip(values, ends, strict=True))
     return Condition(member, op, moments)
+
+
+def example_of(kind: ValueType) -> str:
+    """A value that a filter on that type accepts."""
+    return _EXAMPLES.get(kind, "0")
 
 
 def _listed(member: Member, op: Op, value: object) -> list[object]:

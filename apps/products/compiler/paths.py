@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import count
 
-from apps.core.refusal import Refusal
+from apps.core.refusal import Refusal, unknown
 from apps.ontology.facts import Facts
 
 MAX_CANDIDATES = 12
@@ -64,12 +64,25 @@ class Graph:
                 self._entering[hop.target].append(hop)
                 self._taking[hop.target].append(hop)
                 self._taking.setdefault(hop.role, []).append(hop)
-        self.step_names = self._taking.keys()
         self.candidates = lru_cache(maxsize=4096)(self._candidates)
         self._costs_through = lru_cache(maxsize=4096)(self._through)
 
     def connected_to(self, entity: str) -> set[str]:
         return set(self._costs({entity: 0}))
+
+    def above(self, entity: str) -> set[str]:
+        """The entity, and each that a to-one path leads to."""
+        return set(self._costs({entity: 0}, lambda hop: not hop.to_one))
+
+    def leaving(self, entity: str) -> list[Hop]:
+        return self._leaving[entity]
+
+    def require_steps(self, steps: Steps) -> None:
+        for step in steps:
+            if step not in self._taking:
+                raise unknown("role or entity in this product", step, self._taking, code="unknown_member")
+        if len(steps) > MAX_STEPS:
+            raise Refusal("unknown_member", f"A path takes at most {MAX_STEPS} named steps. Name fewer.")
 
     def spelling(self, root: str, path: Path) -> Steps | None:
         """Steps that name this path and no other, none of which can be left out."""

@@ -1,21 +1,42 @@
-"""The product gate, V1 to V7: what must hold, in the live warehouse, before a product can be signed."""
+"""The product gate, V1 to V7: what must hold before a product can be signed."""
 
+from dataclasses import asdict
+
+from apps.jobs.registry import Progress
+from apps.ontology.validity import mismatched_joins
 from apps.products.content import Content
 from apps.products.gate import fit, trial
 from apps.products.gate.survey import survey
-from apps.trust.report import Report
+from apps.trust.report import Mode, Objection, Report
 from apps.warehouse.client import Warehouse
 
 RULES = ["V1", "V2", "V3", "V4", "V5", "V6", "V7"]
 
 
-def validate(content: Content, warehouse: Warehouse) -> Report:
-    objections = {*fit.tables(content, warehouse.catalogue()), *fit.joins(content), *fit.metrics(content)}
+def validate(content: Content, warehouse: Warehouse | None, progress: Progress) -> Report:
+    """With no warehouse the report is structural: it takes the catalogue as last read, and the keys, on trust."""
+    mode: Mode = "live" if warehouse else "structural"
+    objections = gaps(content)
+    if warehouse:
+        progress(0, 1, "Reading the catalogue")
+        objections.update(fit.tables(content, warehouse.catalogue()))
     if any(each.level == "blocked" for each in objections):
-        return Report("live", ["V1", "V2", "V4"], sorted(objections))
+        return Report(mode, ["V1", "V2", "V4"], sorted(objections))
     blueprint = content.blueprint()
     found = survey(blueprint)
     objections.update(found.objections, trial.determinism(content, blueprint, found.requests))
-    # With a false key, every request that crosses it would fail too, and say no more.
-    objections.update(list(trial.keys(blueprint, warehouse)) or trial.reads(blueprint, warehouse, found.requests))
-    return Report("live", RULES, sorted(objections), {"grid": found.grid, "requests": len(found.requests)})
+    if warehouse:
+        objections.update(trial.live(blueprint, warehouse, found.requests, progress))
+    else:
+        objections.add(
+            Objection("caveat", "V7", "the warehouse was not asked, so no key was measured and no request was run.")
+        )
+    grid = {metric: [asdict(cell) for cell in cells] for metric, cells in found.grid.items()}
+    return Report(
+        mode, RULES if warehouse else RULES[:-1], sorted(objections), {"grid": grid, "requests": len(found.requests)}
+    )
+
+
+def gaps(content: Content) -> set[Objection]:
+    """What can be seen from the facts alone. With a block among them, the product cannot even be loaded."""
+    return {*fit.entities(content), *mismatched_joins(content.facts, "V2", "blocked"), *fit.metrics(content)}

@@ -4,9 +4,13 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from apps.products.compiler.blueprint import Blueprint, Member
-from apps.products.compiler.paths import first_fan
-from apps.products.compiler.request import MAX_ATTRIBUTES, MAX_DIMENSIONS, MAX_METRICS, Query
+from apps.core.refusal import Refusal
+from apps.products.compiler.blueprint import Blueprint, RowRule
+from apps.products.compiler.members import Member
+from apps.products.compiler.planner import own_tests
+from apps.products.compiler.request import MAX_ATTRIBUTES, MAX_DIMENSIONS, Query
+from apps.products.compiler.rules import to_one_paths
+from apps.products.grid import Cell, grain_grid
 from apps.trust.report import Objection
 from apps.warehouse.catalogue import MOMENTS
 
@@ -14,24 +18,30 @@ from apps.warehouse.catalogue import MOMENTS
 @dataclass(frozen=True)
 class Survey:
     objections: list[Objection]
-    # By a metric's entity, then by the entity grouped on, spelled with its path: safe, overlapping, or why rejected.
-    grid: dict[str, dict[str, str]] = field(default_factory=dict)
+    grid: dict[str, list[Cell]] = field(default_factory=dict)
     requests: list[Query] = field(default_factory=list)
 
 
 def survey(blueprint: Blueprint) -> Survey:
-    found = Survey([*_apart(blueprint), *_namesakes(blueprint)])
-    if found.objections:
-        return found
-    shown = {name: names for name, names in sorted(blueprint.manifest.entities.items()) if names}
-    for name, names in shown.items():
-        found.requests.extend(Query(entity=name, attributes=some, limit=1) for some in _batches(names, MAX_ATTRIBUTES))
-    for root in sorted({metric.entity for metric in blueprint.facts.metrics.values()}):
-        metrics = sorted(name for name, metric in blueprint.facts.metrics.items() if metric.entity == root)
-        found.requests.extend(Query(metrics=some) for some in _batches(metrics, MAX_METRICS))
-        found.grid[root] = {}
-        for target in shown:
-            _survey_pair(blueprint, found, metrics[0], target)
+    objections = [*_apart(blueprint), *_namesakes(blueprint)] or [*_own_filters(blueprint), *_rules(blueprint)]
+    if objections:
+        return Survey(objections)
+    found = Survey([], grain_grid(blueprint), list(_listings(blueprint)))
+    tried: set[tuple[str, ...]] = set()
+    for metric, cells in found.grid.items():
+        found.objections.extend(_unspelled(metric, cell) for cell in cells if cell.steps is None)
+        if not blueprint.measure(metric).timed:
+            roots = tuple(blueprint.roots_of(metric))
+            served = [] if roots in tried else [cell for cell in cells if cell.verdict != "rejected"]
+            groupings = [[], *([_by_month(each) for each in _members(blueprint, cell)] for cell in served)]
+            tried.add(roots)
+        else:
+            safe = (member for cell in cells if cell.verdict == "safe" for member in _members(blueprint, cell))
+            groupings = [[_by_month(member)] for member in safe if member.stored.type in MOMENTS][:1]
+        if not groupings:
+            message = f"{metric} goes by time, and the product shows no time that it can be grouped by. Show one."
+            found.objections.append(Objection("blocked", "V5", message))
+        found.requests.extend(Query(metrics=[metric], dimensions=each[:MAX_DIMENSIONS], limit=1) for each in groupings)
     return found
 
 
@@ -45,33 +55,56 @@ def _apart(blueprint: Blueprint) -> Iterator[Objection]:
 def _namesakes(blueprint: Blueprint) -> Iterator[Objection]:
     """Names may hold dots, so `a.b.c` may be an attribute of `a` and also one of `a.b`."""
     shown = [f"{entity}.{name}" for entity, names in blueprint.manifest.entities.items() for name in names]
-    for name, uses in Counter([*shown, *blueprint.facts.metrics]).items():
+    for name, uses in Counter([*shown, *blueprint.metrics]).items():
         if uses > 1:
             yield Objection("blocked", "V3", f"two members are both spelled {name}. Leave one out of the product.")
 
 
-def _survey_pair(blueprint: Blueprint, found: Survey, metric: str, target: str) -> None:
-    root = blueprint.facts.metrics[metric].entity
-    members = [blueprint.members[f"{target}.{name}"] for name in blueprint.manifest.entities[target][:MAX_DIMENSIONS]]
-    paths = blueprint.graph.candidates(root, target, ())
-    for path in paths:
-        steps = blueprint.graph.spelling(root, path) if len(paths) > 1 else ()
-        if steps is None:
-            message = f"no spelling singles out {', '.join(map(str, path))}. Give a join a role of its own."
-            found.objections.append(Objection("blocked", "V3", message))
-            continue
-        fan, cell = first_fan(path), "@".join((target, *steps))
-        if fan is not None and blueprint.manifest.overlapping_groups == "refuse":
-            found.grid[root][cell] = f"rejected at {path[fan]}"
-            continue
-        found.grid[root][cell] = "safe" if fan is None else "overlapping"
-        dimensions = [_by_month(replace(member, steps=steps)) for member in members]
-        found.requests.append(Query(metrics=[metric], dimensions=dimensions, limit=1))
+def _own_filters(blueprint: Blueprint) -> Iterator[Objection]:
+    for metric in blueprint.roots:
+        try:
+            own_tests(blueprint, metric)
+        except Refusal as refusal:
+            yield Objection("blocked", "V4", f"a filter of the metric {metric} cannot be used. {refusal.message}")
+
+
+def _rules(blueprint: Blueprint) -> Iterator[Objection]:
+    for rule in blueprint.manifest.row_rules:
+        try:
+            for problem in _unreached(blueprint, rule):
+                yield Objection("blocked", "V3", f"the row rule on {rule.attribute} {problem}")
+        except Refusal as refusal:
+            yield Objection("blocked", "V3", f"the row rule on {rule.attribute} cannot be used. {refusal.message}")
+
+
+def _unreached(blueprint: Blueprint, rule: RowRule) -> Iterator[str]:
+    member = blueprint.unlisted_member(rule.attribute)
+    for metric in blueprint.metrics:
+        for root in blueprint.roots_of(metric):
+            if not (paths := to_one_paths(blueprint, root, member)):
+                yield f"cannot filter {metric}: no to-one path leads there from {root}. Leave the metric out."
+            elif len(paths) > 1:
+                named = (replace(member, steps=blueprint.graph.spelling(root, path) or ()) for path in paths)
+                yield f"can reach {root} in several ways. Spell it as {' or '.join(map(str, named))}."
+
+
+def _listings(blueprint: Blueprint) -> Iterator[Query]:
+    ruled = [blueprint.unlisted_member(rule.attribute) for rule in blueprint.manifest.row_rules]
+    for name, attributes in sorted(blueprint.manifest.entities.items()):
+        if all(len(blueprint.graph.candidates(name, each.entity, each.steps)) == 1 for each in ruled):
+            for start in range(0, len(attributes), MAX_ATTRIBUTES):
+                yield Query(entity=name, attributes=attributes[start : start + MAX_ATTRIBUTES], limit=1)
+
+
+def _unspelled(metric: str, cell: Cell) -> Objection:
+    message = f"no spelling singles out one of the paths from {metric} to {cell.entity}. Give a join a role of its own."
+    return Objection("blocked", "V3", message)
+
+
+def _members(blueprint: Blueprint, cell: Cell) -> list[Member]:
+    names = blueprint.manifest.entities[cell.entity]
+    return [replace(blueprint.members[f"{cell.entity}.{name}"], steps=cell.steps or ()) for name in names]
 
 
 def _by_month(member: Member) -> str:
     return str(replace(member, grain="month") if member.stored.type in MOMENTS else member)
-
-
-def _batches(names: list[str], size: int) -> list[list[str]]:
-    return [names[start : start + size] for start in range(0, len(names), size)]

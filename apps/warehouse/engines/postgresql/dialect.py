@@ -1,5 +1,6 @@
 """How PostgreSQL spells things."""
 
+from collections.abc import Sequence
 from datetime import datetime
 
 from sqlglot import exp
@@ -27,6 +28,21 @@ class PostgreSQLDialect(Dialect):
         zoned = shape.type == "timestamptz"
         local = f"{column} AT TIME ZONE '{time_zone}'" if zoned else f"CAST({column} AS timestamp)"
         return f"CAST(date_trunc('{grain}', {local}) AS date)"
+
+    def later(self, column: str, shape: Shape, months: int, days: int, time_zone: str) -> str:
+        local = f"{column} AT TIME ZONE '{time_zone}'" if shape.type == "timestamptz" else column
+        moved = f"{local} + INTERVAL '{months} months {days} days'"
+        return f"CAST({moved} AS date)" if shape.type == "date" else f"({moved})"
+
+    def keeps_unique(self, namespace: str, table: str, columns: Sequence[str]) -> str:
+        names = ", ".join(f"quote_ident({self.literal(column)})" for column in columns)
+        # Past its last key column, an index's definition is empty.
+        keys = (f"pg_get_indexdef(indexrelid, {place}, false) IN ({names}, '')" for place in range(1, len(columns) + 1))
+        return (
+            f"EXISTS (SELECT 1 FROM pg_catalog.pg_index WHERE indrelid = {self.literal(self.quote(namespace, table))}"
+            f"::regclass AND indisunique AND indisvalid AND indpred IS NULL AND indnkeyatts <= {len(columns)} "
+            f"AND {' AND '.join(keys)})"
+        )
 
     def contains(self, text: str, part: str) -> str:
         # On a `citext`, strpos itself would ignore case.

@@ -39,6 +39,17 @@ class SQLiteDialect(Dialect):
     def period(self, column: str, shape: Shape, grain: Grain, time_zone: str) -> str:
         return f"assay_period({column}, '{grain}', '{time_zone if shape.type == 'timestamptz' else 'UTC'}')"
 
+    def later(self, column: str, shape: Shape, months: int, days: int, time_zone: str) -> str:
+        return f"assay_later({column}, {months}, {days}, '{time_zone if shape.type == 'timestamptz' else 'UTC'}')"
+
+    def keeps_unique(self, namespace: str, table: str, columns: Sequence[str]) -> str:
+        of, among = self.literal(table), f"min(coalesce(c.name IN ({', '.join(map(self.literal, columns))}), 0))"
+        return (
+            f"(coalesce((SELECT {among} FROM pragma_table_info({of}) c WHERE pk), 0) OR EXISTS (SELECT 1 FROM "
+            f'pragma_index_list({of}) i WHERE "unique" AND NOT partial '
+            f"AND (SELECT {among} FROM pragma_index_info(i.name) c)))"
+        )
+
     def exists(self, ends: Sequence[tuple[str, str]], source: str, tests: Sequence[str]) -> str:
         # Unless the foreign key has an index, SQLite would scan the source again for each row of a correlated EXISTS.
         outer, inner = (", ".join(columns) for columns in zip(*ends, strict=True))

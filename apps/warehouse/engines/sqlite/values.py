@@ -6,6 +6,7 @@ NULL. These raise, so that the read is refused.
 
 import re
 import sqlite3
+from calendar import monthrange
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Context, Decimal
 from functools import lru_cache
@@ -31,9 +32,11 @@ _MONTHS = {"month": 1, "quarter": 3, "year": 12}
 
 
 def install(link: sqlite3.Connection) -> None:
-    aggregates: dict[str, Any] = {"assay_sum": _Sum, "assay_avg": _Average}
-    for name, aggregate in aggregates.items():
-        link.create_aggregate(name, 1, aggregate)
+    totals: Any = _Sum
+    averages: Any = _Average
+    link.create_window_function("assay_sum", 1, totals)
+    link.create_aggregate("assay_avg", 1, averages)
+    link.create_function("assay_later", 4, _later, deterministic=True)
     link.create_function("assay_calculate", 3, _calculate, deterministic=True)
     link.create_function("assay_period", 3, _period, deterministic=True)
     link.create_function("assay_time", 2, _time, deterministic=True)
@@ -87,12 +90,15 @@ class _Sum:
             self.count += 1
             self.whole &= isinstance(value, int)
 
-    def finalize(self) -> float | None:
+    def value(self) -> float | None:
         return None if not self.count else int(self.total) if self.whole else float(self.total)
+
+    def finalize(self) -> float | None:
+        return self.value()
 
 
 class _Average(_Sum):
-    def finalize(self) -> float | None:
+    def value(self) -> float | None:
         return float(self.total / self.count) if self.count else None
 
 
@@ -119,6 +125,15 @@ def _time(value: Any, kind: str) -> str | None:
 
 def _period(value: object, grain: str, time_zone: str) -> str | None:
     return None if value in (None, "") else _first_day(_moment(value).astimezone(ZoneInfo(time_zone)).date(), grain)
+
+
+def _later(value: object, months: int, days: int, time_zone: str) -> str | None:
+    """The 31st moves to the last day of a shorter month."""
+    if value in (None, ""):
+        return None
+    local = _moment(value).astimezone(ZoneInfo(time_zone)).replace(tzinfo=None) + timedelta(days=days)
+    year, before = divmod(local.year * 12 + local.month - 1 + months, 12)
+    return local.replace(year, before + 1, min(local.day, monthrange(year, before + 1)[1])).isoformat()
 
 
 @lru_cache(maxsize=4096)

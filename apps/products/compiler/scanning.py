@@ -1,0 +1,196 @@
+"""Writes one scan as SQL: its joins, its tests, and what it groups by."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from itertools import count
+from zoneinfo import ZoneInfo
+
+from apps.ontology.expressions import ALIAS
+from apps.products.compiler.blueprint import Blueprint
+from apps.products.compiler.conditions import RANGES, Condition
+from apps.products.compiler.members import Member
+from apps.products.compiler.paths import Hop, Path
+from apps.products.compiler.plan import METRIC, REQUEST, Scan, Test
+from apps.products.compiler.timing import distance
+from apps.warehouse.catalogue import Shape
+
+# `ne` and `not_in` keep NULL, so that a filter and its opposite part the rows between them.
+_TESTS = {
+    "eq": "{0} = {1}",
+    "ne": "({0} <> {1} OR {0} IS NULL)",
+    "lt": "{0} < {1}",
+    "lte": "{0} <= {1}",
+    "gt": "{0} > {1}",
+    "gte": "{0} >= {1}",
+    "in": "{0} IN ({1})",
+    "not_in": "({0} NOT IN ({1}) OR {0} IS NULL)",
+    "between": "{0} BETWEEN {1}",
+    "is_null": "{0} IS NULL",
+    "not_null": "{0} IS NOT NULL",
+}
+
+
+class Terms:
+    """Spells values and tests, and keeps what one statement shares: its parameters, and the count of its aliases."""
+
+    def __init__(self, blueprint: Blueprint, inline: Callable[[object], str] | None = None) -> None:
+        self.blueprint, self.dialect = blueprint, blueprint.dialect
+        self.parameters: list[object] = []
+        self._spell = inline or self._placeholder
+        self._bound: dict[Condition, str] = {}
+        self._numbers = count(1)
+
+    def alias(self) -> str:
+        return f"t{next(self._numbers)}"
+
+    def bind(self, value: object) -> str:
+        return self._spell(self.dialect.parameter(value))
+
+    def value(self, column: str, member: Member, *, bounded: bool = False) -> str:
+        if member.grain:
+            return self.dialect.period(column, member.stored, member.grain, self.blueprint.manifest.time_zone)
+        return (self.dialect.operand if bounded else self.dialect.comparable)(column, member.stored)
+
+    def test(self, column: str, condition: Condition) -> str:
+        if (operand := self._bound.get(condition)) is None:
+            joint = " AND " if condition.op == "between" else ", "
+            operand = self._bound[condition] = joint.join(map(self.bind, condition.values))
+        value = self.value(column, condition.member, bounded=condition.op in RANGES)
+        if condition.op == "contains":
+            return self.dialect.contains(value, operand)
+        return _TESTS[condition.op].format(value, operand)
+
+    def _placeholder(self, value: object) -> str:
+        self.parameters.append(value)
+        return self.dialect.placeholder(len(self.parameters))
+
+
+@dataclass(slots=True)
+class _Scope:
+    """A FROM clause, with what is selected from it and tested on it."""
+
+    source: str
+    aliases: dict[Path, str]
+    # The path that leads here, and the group of tests that it serves.
+    base: Path = ()
+    group: int = REQUEST
+    selected: dict[int, str] = field(default_factory=dict)
+    tests: list[str] = field(default_factory=list)
+    # What lies beyond a 1:N hop is never joined in, where it would multiply rows. It gets a scope of its own.
+    branches: dict[tuple[int, Path], "_Scope"] = field(default_factory=dict)
+    # Whether a filter applies here or in any branch, so that a row which leads to nothing here is left out.
+    filtered: bool = False
+
+    def clauses(self) -> str:
+        return f"FROM {self.source}" + (f" WHERE {' AND '.join(self.tests)}" if self.tests else "")
+
+
+class ScanWriter:
+    def __init__(self, terms: Terms, scan: Scan) -> None:
+        self.terms, self.scan, self.blueprint, self.dialect = terms, scan, terms.blueprint, terms.dialect
+
+    def write(self, fields: list[Member], time: int | None = None, alias: str = ALIAS) -> tuple[list[str], str]:
+        """Each field's value, and the FROM and WHERE clauses.
+
+        To read an earlier period, each row's time is moved on, wherever the request groups or filters by it. So
+        1-15 March is set beside 1-15 February, though the filter itself leaves February out.
+        """
+        scan, scope = self.scan, _Scope(f"{self.blueprint.tables[self.scan.entity]} {alias}", {(): alias})
+        lagged = time is not None and (scan.lag.periods or scan.lag.years)
+        moved = (fields[time], scan.field_paths[time]) if lagged and time is not None else None
+        for index, (member, path) in enumerate(zip(fields, scan.field_paths, strict=True)):
+            holder, column = self._follow(scope, path, member, REQUEST)
+            if moved and (member.attribute, path) == (moved[0].attribute, moved[1]):
+                column, member = self._later(column, moved[0]), _local(member)
+            holder.selected[index] = self.terms.value(column, member)
+        for test in scan.tests:
+            each = test.condition
+            holder, column = self._follow(scope, test.path, each.member, test.group)
+            if moved and (each.member.attribute, test.path, test.group) == (moved[0].attribute, moved[1], REQUEST):
+                column = self._later(column, moved[0])
+                each = Condition(_local(each.member), each.op, tuple(map(self._local_value, each.values)))
+            holder.tests.append(self.terms.test(column, each))
+            holder.filtered = True
+        self._attach_branches(scope)
+        return [scope.selected[index] for index in range(len(fields))], scope.clauses()
+
+    def _later(self, column: str, time: Member) -> str:
+        months, days = distance(self.scan.lag, time.grain or "day")
+        return self.dialect.later(column, time.stored, months, days, self.blueprint.manifest.time_zone)
+
+    def _local_value(self, value: object) -> object:
+        if isinstance(value, datetime) and value.tzinfo:
+            return value.astimezone(ZoneInfo(self.blueprint.manifest.time_zone)).replace(tzinfo=None)
+        return value
+
+    def _follow(self, scope: _Scope, path: Path, member: Member, group: int) -> tuple[_Scope, str]:
+        """The scope that holds the path's last entity, and the member's column there."""
+        start = 0
+        for end, hop in enumerate(path, 1):
+            if not hop.to_one:
+                trunk, start = (group, path[start:end]), end
+                if trunk not in scope.branches:
+                    alias = self.terms.alias()
+                    source = f"{self._rows_at(path[:end], group)} {alias}"
+                    scope.branches[trunk] = _Scope(source, {(): alias}, path[:end], group)
+                scope = scope.branches[trunk]
+        return scope, f"{self._reach(scope, path[start:])}.{self.dialect.quote(member.attribute)}"
+
+    def _reach(self, scope: _Scope, path: Path) -> str:
+        """Joins are LEFT, so that a row whose foreign key is NULL stays, in the NULL group."""
+        if path not in scope.aliases:
+            near = self._reach(scope, path[:-1])
+            far = scope.aliases[path] = self.terms.alias()
+            rows = self._rows_at(scope.base + path, scope.group)
+            scope.source += f" LEFT JOIN {rows} {far} ON {self._on(path[-1], near, far)}"
+        return scope.aliases[path]
+
+    def _rows_at(self, path: Path, group: int) -> str:
+        """The table at the end of the path, less any rows that the end user may not see."""
+        entity = path[-1].target
+        fence: list[Test] | None = self.scan.fences.get(path) if group <= METRIC else None
+        if not fence:
+            return self.blueprint.tables[entity]
+        alias, names = self.terms.alias(), sorted(self.blueprint.facts.entities[entity].attributes)
+        _, clauses = ScanWriter(self.terms, Scan(entity, [], [], fence)).write([], alias=alias)
+        return f"(SELECT {', '.join(f'{alias}.{self.dialect.quote(name)}' for name in names)} {clauses})"
+
+    def _attach_branches(self, scope: _Scope) -> None:
+        for (_, path), branch in scope.branches.items():
+            self._attach_branches(branch)
+            scope.filtered |= branch.filtered
+            near, hop = self._reach(scope, path[:-1]), path[-1]
+            if branch.selected:
+                self._join_groups(scope, near, hop, branch)
+            else:
+                ends = self._ends(hop, near, branch.aliases[()])
+                scope.tests.append(self.dialect.exists(ends, branch.source, branch.tests))
+
+    def _join_groups(self, scope: _Scope, near: str, hop: Hop, branch: _Scope) -> None:
+        """Each row meets each of its distinct groups once, however many rows beyond the hop lead there."""
+        # The keys are read from the one side. The many may spell one key in ways that DISTINCT keeps apart.
+        owner, groups = self.terms.alias(), self.terms.alias()
+        branch.source += (
+            f" JOIN {self.blueprint.tables[hop.source]} {owner} ON {self._on(hop, owner, branch.aliases[()])}"
+        )
+        keys = {f"k{index}": self.dialect.quote(column) for index, (column, _) in enumerate(hop.columns)}
+        columns = [f"{owner}.{column} AS {key}" for key, column in keys.items()]
+        columns += [f"{value} AS d{index}" for index, value in branch.selected.items()]
+        on = " AND ".join(f"{near}.{column} = {groups}.{key}" for key, column in keys.items())
+        join = "JOIN" if branch.filtered else "LEFT JOIN"
+        scope.source += f" {join} (SELECT DISTINCT {', '.join(columns)} {branch.clauses()}) {groups} ON {on}"
+        scope.selected |= {index: f"{groups}.d{index}" for index in branch.selected}
+
+    def _on(self, hop: Hop, near: str, far: str) -> str:
+        return " AND ".join(f"{one} = {many}" for one, many in self._ends(hop, near, far))
+
+    def _ends(self, hop: Hop, near: str, far: str) -> list[tuple[str, str]]:
+        """The one side comes first, since its collation is the key's, and an engine may go by the first."""
+        quote = self.dialect.quote
+        ends = [(f"{near}.{quote(column)}", f"{far}.{quote(partner)}") for column, partner in hop.columns]
+        return [(one, many) for many, one in ends] if hop.to_one else ends
+
+
+def _local(member: Member) -> Member:
+    return replace(member, stored=Shape("timestamp")) if member.stored.type == "timestamptz" else member

@@ -1,0 +1,56 @@
+"""Finds the time that a running total runs along, and that an earlier period is counted back from."""
+
+from apps.core.refusal import Refusal
+from apps.ontology.expressions.formulas import Formula, Lag
+from apps.products.compiler.blueprint import Blueprint
+from apps.products.compiler.members import GRAINS, Member
+from apps.products.compiler.paths import first_fan
+from apps.products.compiler.plan import Scan
+from apps.warehouse.catalogue import MOMENTS
+from apps.warehouse.dialect import Grain
+
+# A period's length, as months and days.
+_LENGTHS: dict[Grain, tuple[int, int]] = {
+    "day": (0, 1),
+    "week": (0, 7),
+    "month": (1, 0),
+    "quarter": (3, 0),
+    "year": (12, 0),
+}
+
+
+def time_field(blueprint: Blueprint, name: str, fields: list[Member], scans: list[Scan]) -> int:
+    """The finest grain of the request's one time. Beside its year, a month's running total is the year to date."""
+    grained = [index for index, each in enumerate(fields) if each.grain]
+    times = {(fields[index].attribute, scans[0].field_paths[index]) for index in grained}
+    if len(times) != 1:
+        offers = [f"{each}:month" for each, member in blueprint.members.items() if member.stored.type in MOMENTS]
+        message = (
+            f"{name} goes by time, so it needs exactly one time among the dimensions, with a grain such as :month."
+        )
+        raise Refusal("time_required", message, suggestions=offers[:10])
+    index = min(grained, key=lambda index: list(GRAINS).index(str(fields[index].grain)))
+    for scan in scans:
+        if (fan := first_fan(path := scan.field_paths[index])) is not None:
+            message = (
+                f"{name} cannot go by {fields[index]}: the hop {path[fan]} puts one {scan.entity} in several periods."
+            )
+            raise Refusal("grain_conflict", f"{message} Use a time of {scan.entity}'s own.")
+        for other, other_path in zip(fields, scan.field_paths, strict=True):
+            if not other.grain and (other.attribute, other_path) == (fields[index].attribute, path):
+                raise Refusal(
+                    "time_required", f"{name} goes by {fields[index]}. Leave {other} out, or give it a grain."
+                )
+    return index
+
+
+def require_whole_years(name: str, formula: Formula, time: Member) -> None:
+    if time.grain in ("day", "week") and any(term.lag.years for term in formula.terms):
+        message = f"{name} looks a year back, and {time.grain}s do not line up from year to year. Ask by month."
+        raise Refusal("grain_conflict", message, suggestions=[f"{str(time).rpartition(':')[0]}:month"])
+
+
+def distance(lag: Lag, grain: Grain) -> tuple[int, int]:
+    """In months and days."""
+    months, days = _LENGTHS[grain]
+    return lag.periods * months + lag.years * 12, lag.periods * days
