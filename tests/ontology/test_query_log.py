@@ -203,7 +203,14 @@ def test_no_literal_reaches_a_fact_or_a_message_even_from_a_statement_cut_short(
 
 def test_statements_that_cannot_be_used_are_counted(facts):
     cut = "SELECT 1 FROM visit JOIN room USING (site, number) WHERE town = 'Yo"
-    rows = [["query", "calls"], [QUERY, 2], [cut, 3], ["SELECT FROM (", 4], [f"SELECT {'(' * 9000}", 1], ["VACUUM", 9]]
+    rows = [
+        ["query", "calls"],
+        [QUERY, 2],
+        [cut, 3],
+        ["SELECT a FROM LATERAL . GROUP BY a", 4],
+        [f"SELECT {'(' * 9000}", 1],
+        ["VACUUM", 9],
+    ]
     rows += [["<insufficient privilege>", 5], ["SELECT * FROM pg_class", 6], ["SELECT " + "a," * 70_000, 7], ["SEL"]]
     proposal = logged(facts, as_csv(rows))
     assert joins(proposal) == [DOCTOR]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, AliasPath, BaseModel, ConfigDict, Field, model_validator
 
 from apps.core.inputs import parse, parse_json
 from apps.core.refusal import Refusal, shown
@@ -68,7 +68,7 @@ class Dependencies(Part):
 
 class GenericTest(Part):
     name: str
-    arguments: dict[str, Any] = Field({}, alias="kwargs")
+    arguments: dict[str, Any] = Field({}, validation_alias=AliasPath("kwargs"))
 
 
 class Node(Resource):

@@ -82,7 +82,7 @@ def _csvlog(lines: Iterable[str]) -> Iterator[Statement]:
         # A row that ends with its message was cut short.
         if len(row) > _MESSAGE + 1:
             yield from _ran(row[_MESSAGE]) if row[_SEVERITY] == "LOG" else ()
-        elif any(row):
+        elif "".join(row).strip():
             yield Statement(None)
 
 

@@ -25,6 +25,10 @@ MAX_PARSED = 5_000_000
 
 # An alias is the only text of a log that reaches a fact. With no digit or space, it cannot hold a number or an address.
 _TELLING = re.compile(r"(?!(?:sum|avg|min|max|count|cnt|total|num|value|val|result)$)[a-z][a-z_]{2,62}")
+_FORMATS = (
+    "Give a log as the server wrote it under log_statement = all, pg_stat_statements as CSV with the columns query "
+    "and calls, or SQL statements that end in semicolons."
+)
 _GRANT = "The warehouse's administrator can run GRANT pg_read_all_stats TO the login"
 
 
@@ -69,8 +73,7 @@ class Findings:
         }
         self._skipped += [f"{_counted(n, 'call')} {why}." for key, why in reasons.items() if (n := passed_over[key])]
         if not passed_over["read"]:
-            how = "Give a server log made with log_statement = all, a CSV of pg_stat_statements, or SQL parted by ;."
-            why = " ".join(self._skipped) or how
+            why = " ".join([*self._skipped, *([] if workload.hidden else [_FORMATS])])
             raise Refusal("no_query_log", f"No query on the ontology's tables was found. {why}", status=409)
 
     def proposal(self) -> Proposal:
@@ -86,7 +89,8 @@ class Findings:
                 continue
             try:
                 usage = reader.usage(sql)
-            except (SqlglotError, RecursionError):
+            except (SqlglotError, RecursionError, AttributeError):
+                # sqlglot accepts some broken SQL, and then trips over the gap in its tree.
                 outcomes["damaged"] += calls
                 continue
             outcomes["read" if usage.reads_entities else "foreign"] += calls
