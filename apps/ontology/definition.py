@@ -50,6 +50,8 @@ class StatedJoin(Stated):
     target: Identifier = Field(alias="to")
     columns: dict[Identifier, Identifier] = Field(min_length=1)
     role: Annotated[Identifier, AfterValidator(_spellable)] | None = None
+    # For whoever reviews it. No agent is shown it.
+    description: Prose = ""
 
 
 class StatedMetric(Worded):

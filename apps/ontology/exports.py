@@ -7,11 +7,12 @@ from apps.core.principal import Principal
 from apps.evidence.verifier import Json
 from apps.ontology.claims import DEFAULTS
 from apps.ontology.governance import lifecycle_at
+from apps.ontology.layers import stored
 from apps.ontology.models import Ontology
 from apps.ontology.odcs import to_odcs
 from apps.ontology.ossie import to_ossie
-from apps.ontology.overlay import Knowledge
-from apps.ontology.selectors import Which, find_readable, knowledge_at
+from apps.ontology.overlay import ORIGINS, Knowledge
+from apps.ontology.selectors import Which, find_readable, knowledge_at, layers_of
 from apps.trust.lifecycle import Stage
 from apps.trust.selectors import yaml_text
 
@@ -57,5 +58,13 @@ def _document(ontology: Ontology, knowledge: Knowledge) -> Json:
         for fact, claim in sorted(knowledge.claims.items())
         if claim.state != (claim.stated.validation_state or DEFAULTS[claim.origin].validation_state)
     }
-    parts = {**ontology.document, "inferred": ontology.inferred, "validation_states": reviewed}
-    return {"kind": ontology.kind, "name": ontology.name, **{key: value for key, value in parts.items() if value}}
+    stated = {origin: stored(layer) for origin, layer in layers_of(ontology).items()}
+    parts = {
+        "kind": ontology.kind,
+        "name": ontology.name,
+        "description": ontology.document.get("description"),
+        **stated.pop("author"),
+        "inferred": {origin: stated[origin] for origin in ORIGINS if origin in stated},
+        "validation_states": reviewed,
+    }
+    return {key: value for key, value in parts.items() if value}

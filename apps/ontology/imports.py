@@ -56,6 +56,10 @@ class Imported:
 
 def import_facts(principal: Principal, given: Importing, files: Files) -> Imported:
     ontology, facts = managed(principal, given.name)
+    if given.replace:
+        # Otherwise a source would pass over what it stated before, as already known, and that would be dropped.
+        set_layer(ontology, given.source, {})
+        facts = knowledge_of(ontology).facts
     if files:
         proposal = _READERS[given.source](files, facts)
     elif given.source == "query_log":
@@ -117,7 +121,9 @@ def _is_own_misfit(claim: Claim, known: Knowledge) -> bool:
 def _disagree(claim: Claim, held: Claim) -> bool:
     if claim.kind in ("key", "synonyms"):
         return set(claim.value) != set(held.value)
-    return claim.kind != "join" and bool(claim.value != held.value)
+    if claim.kind == "join":
+        return "role" in claim.value and bool(claim.value["role"] != held.value.get("role"))
+    return bool(claim.value != held.value)
 
 
 def _values(layer: Json, source: Source) -> Json:

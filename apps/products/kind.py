@@ -89,12 +89,14 @@ class ProductKind(Kind[Product, ProductDefinition]):
     def parts(self, thing: Product) -> list[Signable]:
         return [thing.ontology, *members_of(thing)]
 
-    def after_signing(self, thing: Product) -> None:
+    def after_signing(self, thing: Product) -> list[Signable]:
+        """A composite vouches for its members as they were proved, so a new proof of one needs a new one of it."""
         drift.forget(thing)
-        # A composite vouches for its members as they were proved, so a new proof of one needs a new one of it.
-        composites = [thing]
-        while composites := list(Product.objects.filter(members__in=composites).distinct()):
-            Product.objects.filter(pk__in=[each.pk for each in composites]).update(signed_digest="")
+        lapsed, above = list[Signable](), [thing]
+        while above := list(Product.objects.filter(members__in=above).distinct()):
+            lapsed += [each for each in above if each.signed_digest]
+            Product.objects.filter(pk__in=[each.pk for each in above]).update(signed_digest="")
+        return lapsed
 
 
 def _member(principal: Principal, composite: Product, name: str) -> Product:

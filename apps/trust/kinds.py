@@ -66,9 +66,9 @@ class Kind(ABC, Generic[Thing, Defined]):
     def state_when_signed(self, *, blocked: bool) -> State:
         return "trusted"
 
-    def after_signing(self, thing: Thing) -> None:
-        """Runs in the transaction that signs it."""
-        return
+    def after_signing(self, thing: Thing) -> list[Signable]:
+        """Runs in the transaction that signs it. Returns any things whose own signatures lapse as a result."""
+        return []
 
 
 @dataclass(frozen=True)

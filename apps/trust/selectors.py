@@ -121,7 +121,9 @@ def yaml_text(document: Json) -> str:
     # Innermost lists stay on one line, unless that would put the whole document there.
     nested = any(isinstance(value, dict | list) for value in document.values())
     style = None if nested else False
-    return yaml.safe_dump(document, sort_keys=False, allow_unicode=True, default_flow_style=style, width=1000)
+    return yaml.dump(
+        document, Dumper=yaml.CSafeDumper, sort_keys=False, allow_unicode=True, default_flow_style=style, width=1000
+    )
 
 
 def history(thing: Signable) -> History:

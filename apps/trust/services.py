@@ -90,8 +90,10 @@ def sign(
     found = reviewed_report(thing, report) if report else validate(thing, mode)
     proofs = {(kind, name): _proof(thing, found)}
     with changing_definitions():
-        (signed,) = _sign_all(principal, proofs)
-        return _outcome(signed, proofs)
+        signed, *lapsed = _sign_all(principal, proofs)
+        outcome = _outcome(signed, proofs)
+    outcome.caveats.extend(f"the {each} is composed of it, and now needs signing again." for each in lapsed)
+    return outcome
 
 
 def require_as_seen(thing: Signable, seen: str | None) -> None:
@@ -218,6 +220,7 @@ def _require_trusted_parts(thing: Signable) -> None:
 
 
 def _sign_all(principal: Principal, proofs: Proofs) -> Iterator[Signable]:
+    """Yields each thing as it is signed, and then any whose signature that has made lapse."""
     for (kind, name), (proven, report) in proofs.items():
         thing = KINDS[kind].model.objects.get(name=name)
         content, findings = canonical_content(thing), report.canonical()
@@ -241,8 +244,8 @@ def _sign_all(principal: Principal, proofs: Proofs) -> Iterator[Signable]:
         thing.signed_digest = proven
         thing.save(update_fields=["signature", "signed_digest"])
         Event.objects.create(record_id=thing.signature.pk, subject=thing.subject, action="sign")
-        KINDS[kind].after_signing(thing)
         yield thing
+        yield from KINDS[kind].after_signing(thing)
 
 
 def _outcome(thing: Signable, proofs: Proofs) -> Outcome:

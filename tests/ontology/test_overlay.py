@@ -36,9 +36,14 @@ def test_what_the_catalogue_declares_stays_its_own_when_restated_and_the_rest_is
     entities = {"site": {"key": ["id"], "label": "Site"}, "visit": {"key": ["id"]}}
     define(ontology(measures(fees="visit: sum(fee)"), entities=entities, joins=[AT_SITE | {"role": "host"}, NEARBY]))
     assert methods(people) == {
-        **dict.fromkeys(["site", "host"], "fk_constraint"),
-        **dict.fromkeys(["visit", "township_zone", "fees"], "manually_authored"),
+        **dict.fromkeys(["site", "visit", "host"], "fk_constraint"),
+        **dict.fromkeys(["township_zone", "fees"], "manually_authored"),
     }
+    keys = people.admin.get("/ontologies/main/facts", kind="key").data["facts"]
+    assert [(each["id"], each["provenance"]["inference_method"]) for each in keys] == [
+        ("key site", "fk_constraint"),
+        ("key visit", "manually_authored"),
+    ]
 
 
 def test_a_document_replaces_the_earlier_one(people, clinic):
@@ -58,6 +63,9 @@ def test_a_document_replaces_the_earlier_one(people, clinic):
         (ontology(joins=[NEARBY | {"role": "a"}, NEARBY | {"role": "b"}]), r"also at joins\[0\]"),
         (ontology(measures(fees="visits: sum(fee)")), "Did you mean visit"),
         (ontology({"-fees": {"entity": "visit", "expr": "sum(fee)"}}), "cannot start with -"),
+        (ontology(entities={"site": {"attributes": {"cty": {"label": "City"}}}}), "Did you mean city"),
+        (ontology(terms={"town": {"about": ["site.cty"]}}), "Did you mean site.city"),
+        (ontology(validation_states={"entity sit": "draft"}), "Did you mean entity site"),
     ],
 )
 def test_a_fact_that_does_not_fit_is_refused_with_the_fix(clinic, document, words):
@@ -65,13 +73,37 @@ def test_a_fact_that_does_not_fit_is_refused_with_the_fix(clinic, document, word
         define(document)
 
 
-def test_connecting_again_keeps_authored_facts_and_refuses_a_catalogue_that_they_do_not_fit(people, clinic):
-    define(ontology(measures(fees="visit: sum(fee)")))
-    run_sql(clinic, "CREATE TABLE later (id integer)")
+def test_a_refresh_shows_what_differs_and_keeps_an_authored_fact_that_no_longer_fits(people, clinic):
+    facts = ontology(measures(fees="visit: sum(fee)", visits="visit: count(*)"))
+    define(facts)
+    run_sql(clinic, "ALTER TABLE visit RENAME COLUMN fee TO price; CREATE TABLE later (id integer)")
+    preview = people.admin.post("/ontologies/main/refresh", dry_run=True).data
+    assert [(each["change"], each["fact"]) for each in preview["diff"]] == [
+        ("added", "entity later"),
+        ("removed", "attribute visit.fee"),
+        ("added", "attribute visit.price"),
+    ]
+    assert "later" not in methods(people)
+    assert people.admin.post("/ontologies/main/refresh").data == preview
+    assert "no attribute 'fee'" in preview["misfits"]["metric fees"]
+    assert {"later", "visits"} <= methods(people).keys()
+    assert "fees" not in methods(people)
+    define(facts)
+    run_sql(clinic, "ALTER TABLE visit RENAME COLUMN price TO fee")
+    assert connect_as("main", clinic).misfits == {}
+    assert "fees" in methods(people)
+
+
+def test_a_tag_outlasts_the_sample_that_earned_it_and_only_an_author_lifts_it(people, clinic):
+    def is_sensitive():
+        return people.admin.get("/ontologies/main").data["entities"]["site"]["attributes"]["zone"]["sensitive"]
+
+    run_sql(clinic, "INSERT INTO site VALUES (1, 'Leeds', 'a@example.org'), (2, 'York', 'b@example.org')")
     connect_as("main", clinic)
-    assert {"later", "fees"} <= methods(people).keys()
-    run_sql(clinic, "ALTER TABLE visit DROP COLUMN fee; DROP TABLE later")
-    reply = people.admin.post("/connections", name="main", url=clinic)
-    assert (reply.http, reply.code) == (409, "invalid_metric")
-    assert "metrics.fees.expr no longer fits" in reply.message
-    assert "later" in methods(people)
+    run_sql(clinic, "UPDATE site SET zone = 'north'")
+    connect_as("main", clinic)
+    lifted = {"entities": {"site": {"attributes": {"zone": {"sensitive": False}}}}}
+    define(ontology(inferred={"dbt": lifted}))
+    assert is_sensitive()
+    define(ontology(**lifted))
+    assert not is_sensitive()

@@ -28,7 +28,8 @@ def breaks(why: str, suggestions: Iterable[str] = ()) -> Refusal:
 
 def one_expression(text: str, dialect: str) -> exp.Expr:
     try:
-        statements = [each for each in sqlglot.parse(text, dialect) if each]
+        # Some nestings make the parser backtrack without end, and it counts each node that it tries.
+        statements = [each for each in sqlglot.parse(text, dialect, max_nodes=2 * len(text) + 100) if each]
     except RecursionError:
         raise breaks("it is nested too deeply. Simplify it") from None
     except SqlglotError as error:

@@ -55,4 +55,4 @@ def _moves(name: str, entity: Entity, table: Table | None) -> Iterator[str]:
             yield f"the column behind {name}.{column} was {attribute.shape} and is now {table.columns[column]}"
     for columns in entity.unique:
         if table.columns.keys() >= set(columns) and not any(map(set(columns).issuperset, table.unique)):
-            yield f"{name} has lost its unique constraint on {', '.join(columns)}"
+            yield f"the table behind {name} has lost its unique constraint on {', '.join(columns)}"

@@ -108,7 +108,9 @@ class Findings:
             if seen.calls < MIN_CALLS or frozenset(_equalities(join)) in known:
                 continue
             if link.to_one:
-                joins.append({"from": join.source, "to": join.target, "columns": join.columns})
+                joins.append(
+                    {"from": join.source, "to": join.target, "columns": join.columns, "description": f"Seen in {seen}."}
+                )
             else:
                 tests = " and ".join(f"{link.source}.{a} = {link.target}.{b}" for a, b in link.pairs)
                 why = "neither end is a known key. If one is, state it and import again"
