@@ -1,18 +1,24 @@
 """Runs statements on a warehouse, over links that are kept between calls."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeVar
 
 from django.conf import settings
 
 from apps.core.refusal import Refusal
 from apps.core.secrets import unwrap
 from apps.warehouse.catalogue import Catalogue
-from apps.warehouse.engine import Rows
+from apps.warehouse.engine import Bounds, Rows, Selection
 from apps.warehouse.engines import engine_for
+from apps.warehouse.gate import Statement
+
+Result = TypeVar("Result")
+
+# A kept link may have outlived the server, or a table that it prepared a statement on.
+_STALE = ("warehouse_unavailable", "warehouse_rejected")
 
 
 class Warehouse:
@@ -28,14 +34,12 @@ class Warehouse:
         self._idle: deque[Any] = deque()
 
     def fetch(self, sql: str, parameters: Sequence[object] = ()) -> Rows:
-        if link := self._kept():
-            try:
-                return self._fetch_on(link, sql, parameters)
-            except Refusal as refusal:
-                # A kept link may have outlived the server, or a table that it prepared a statement on.
-                if refusal.code not in ("warehouse_unavailable", "warehouse_rejected"):
-                    raise
-        return self._fetch_on(self.engine.open(self._url, settings.ASSAY_WAREHOUSE_TIMEOUT), sql, parameters)
+        return self._use(lambda link: self.engine.fetch(link, sql, parameters, settings.ASSAY_WAREHOUSE_TIMEOUT))
+
+    def select(self, statement: Statement, *, rows: int, size: int) -> Selection:
+        """Runs an agent's own statement, for at most that many rows. A result over `size` bytes is refused."""
+        bounds = Bounds(rows, size, settings.ASSAY_WAREHOUSE_TIMEOUT)
+        return self._use(lambda link: self.engine.select(link, statement, bounds))
 
     def catalogue(self) -> Catalogue:
         return self.engine.catalogue(self.fetch)
@@ -50,14 +54,27 @@ class Warehouse:
             return self._idle.pop()
         return None
 
-    def _fetch_on(self, link: Any, sql: str, parameters: Sequence[object]) -> Rows:
+    def _use(self, work: Callable[[Any], Result]) -> Result:
+        if link := self._kept():
+            try:
+                return self._on(link, work)
+            except Refusal as refusal:
+                if refusal.code not in _STALE:
+                    raise
+        return self._on(self.engine.open(self._url, settings.ASSAY_WAREHOUSE_TIMEOUT), work)
+
+    def _on(self, link: Any, work: Callable[[Any], Result]) -> Result:
         try:
-            rows = self.engine.fetch(link, sql, parameters, settings.ASSAY_WAREHOUSE_TIMEOUT)
-        except BaseException:
-            link.close()
+            result = work(link)
+        except BaseException as error:
+            # A mistake in an agent's statement says nothing against the link.
+            if isinstance(error, Refusal) and error.status < 500 and error.code not in _STALE:
+                self._idle.append(link)
+            else:
+                link.close()
             raise
         self._idle.append(link)
-        return rows
+        return result
 
 
 @lru_cache(maxsize=64)

@@ -2,13 +2,33 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any, Generic, Protocol, TypeVar
 
 from apps.core.refusal import Refusal
-from apps.warehouse.catalogue import Catalogue
-from apps.warehouse.dialect import Dialect
+from apps.warehouse.catalogue import Catalogue, ValueType
+from apps.warehouse.dialect import Decoder, Dialect
+from apps.warehouse.gate import Statement
 
 Rows = list[Any]
+
+# What a cell counts towards a result's size beside its own bytes, since an empty one takes memory too.
+CELL_BYTES = 8
+
+
+@dataclass(frozen=True)
+class Bounds:
+    rows: int
+    bytes: int
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Selection:
+    """What an agent's own statement gave. Its values are in their JSON forms."""
+
+    columns: list[tuple[str, ValueType]]
+    rows: Rows
 
 
 class Closable(Protocol):
@@ -33,7 +53,23 @@ class Engine(Dialect, Generic[Link]):
     def fetch(self, link: Link, sql: str, parameters: Sequence[object], timeout: float) -> Rows: ...
 
     @abstractmethod
+    def select(self, link: Link, statement: Statement, bounds: Bounds) -> Selection:
+        """Confirms what the gate found, then runs the statement, in one transaction that is rolled back."""
+
+    @abstractmethod
     def catalogue(self, fetch: Callable[[str], Rows]) -> Catalogue: ...
+
+
+def decoded(rows: Rows, decoders: Sequence[Decoder | None]) -> Rows:
+    """Column by column. Any columns past the last decoder are dropped."""
+    try:
+        columns = [
+            [None if cell is None else decode(cell) for cell in cells] if decode else cells
+            for decode, cells in zip(decoders, zip(*rows, strict=True), strict=False)
+        ]
+    except (ArithmeticError, TypeError, ValueError):
+        raise mistyped() from None
+    return list(zip(*columns, strict=True))
 
 
 # No refusal quotes a driver's words about connecting: they can hold any part of the connection string.
@@ -64,3 +100,18 @@ def mistyped() -> Refusal:
         "changed, run `assay connect` again."
     )
     return Refusal("mistyped_data", message, status=409)
+
+
+def too_large(limit: int) -> Refusal:
+    message = f"The result is over {limit / 10**6:g} MB. Lower `limit`, or ask for fewer columns."
+    return Refusal("too_large", message, status=413)
+
+
+def too_slow(seconds: float) -> Refusal:
+    message = f"The statement was stopped after {seconds:g} seconds. Filter earlier, or check its joins and recursion."
+    return Refusal("too_slow", message, status=422)
+
+
+def failed(cause: str) -> Refusal:
+    """For a statement that had begun to read. The warehouse's own words could quote a cell, so `cause` is not them."""
+    return Refusal("sql_failed", f"The statement failed as it ran: {cause}.", status=422)

@@ -1,7 +1,8 @@
 """PostgreSQL as a warehouse."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import psycopg
@@ -10,9 +11,11 @@ from psycopg.types.string import TextLoader
 
 from apps.core.refusal import Refusal
 from apps.warehouse.catalogue import Catalogue
-from apps.warehouse.engine import Engine, Rows, rejected, timed_out, unavailable
+from apps.warehouse.engine import Bounds, Engine, Rows, Selection, rejected, timed_out, unavailable
 from apps.warehouse.engines.postgresql.catalogue import TYPES, read_catalogue
 from apps.warehouse.engines.postgresql.dialect import PostgreSQLDialect
+from apps.warehouse.engines.postgresql.selecting import select
+from apps.warehouse.gate import Statement
 
 CONNECT_SECONDS = 5
 # How long the server has, once its own statement timeout has run out, to say so.
@@ -88,20 +91,30 @@ class PostgreSQL(PostgreSQLDialect, Engine[_Link]):
         return link
 
     def fetch(self, link: _Link, sql: str, parameters: Sequence[object], timeout: float) -> Rows:
-        try:
+        with _refusing(link, timeout):
             return link.execute(sql.encode(), parameters).fetchall()
-        except psycopg.errors.QueryCanceled:
-            raise timed_out(timeout) from None
-        except psycopg.DataError as error:
-            # Its message can quote a cell that the product does not show.
-            raise rejected(f"a value does not fit its use ({type(error).__name__})") from None
-        except psycopg.Error as error:
-            if link.broken or error.sqlstate is None:
-                raise unavailable("the connection was lost. Try again") from None
-            raise rejected(error.diag.message_primary or error.sqlstate) from None
+
+    def select(self, link: _Link, statement: Statement, bounds: Bounds) -> Selection:
+        with _refusing(link, bounds.seconds):
+            return select(link, self, statement, bounds)
 
     def catalogue(self, fetch: Callable[[str], Rows]) -> Catalogue:
         return read_catalogue(fetch)
+
+
+@contextmanager
+def _refusing(link: _Link, timeout: float) -> Iterator[None]:
+    try:
+        yield
+    except psycopg.errors.QueryCanceled:
+        raise timed_out(timeout) from None
+    except psycopg.DataError as error:
+        # Its message can quote a cell that the product does not show.
+        raise rejected(f"a value does not fit its use ({type(error).__name__})") from None
+    except psycopg.Error as error:
+        if link.broken or error.sqlstate is None:
+            raise unavailable("the connection was lost. Try again") from None
+        raise rejected(error.diag.message_primary or error.sqlstate) from None
 
 
 def connect_failure(error: psycopg.Error) -> str:

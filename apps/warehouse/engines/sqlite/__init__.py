@@ -2,16 +2,18 @@
 
 import sqlite3
 import time
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from apps.core.refusal import Refusal
 from apps.warehouse.catalogue import Catalogue
-from apps.warehouse.engine import Engine, Rows, mistyped, rejected, timed_out, unavailable
+from apps.warehouse.engine import Bounds, Engine, Rows, Selection, mistyped, rejected, timed_out, unavailable
 from apps.warehouse.engines.sqlite import values
 from apps.warehouse.engines.sqlite.catalogue import NAMESPACE, read_tables
 from apps.warehouse.engines.sqlite.dialect import SQLiteDialect
+from apps.warehouse.engines.sqlite.selecting import select
+from apps.warehouse.gate import Statement
 
 PREFIX = "sqlite:///"
 
@@ -51,17 +53,29 @@ class SQLite(SQLiteDialect, Engine[_Link]):
         return link
 
     def fetch(self, link: _Link, sql: str, parameters: Sequence[object], timeout: float) -> Rows:
-        if _inode(link.path) != link.inode:
-            raise unavailable("the file was replaced. Try again")
-        deadline = time.monotonic() + timeout
-        link.set_progress_handler(lambda: time.monotonic() > deadline, 50_000)
-        try:
+        with _reading(link, timeout, patience=50_000):
             return link.execute(sql, parameters).fetchall()
-        except sqlite3.Error as error:
-            raise _refusal(error, timeout) from None
+
+    def select(self, link: _Link, statement: Statement, bounds: Bounds) -> Selection:
+        # One step of an agent's statement can work on megabytes.
+        with _reading(link, bounds.seconds, patience=500):
+            return select(link, statement, bounds)
 
     def catalogue(self, fetch: Callable[[str], Rows]) -> Catalogue:
         return Catalogue(engine=self.name, default_namespace=NAMESPACE, tables=read_tables(fetch))
+
+
+@contextmanager
+def _reading(link: _Link, timeout: float, patience: int) -> Iterator[None]:
+    """`patience` is how many of SQLite's steps pass between looks at the clock."""
+    if _inode(link.path) != link.inode:
+        raise unavailable("the file was replaced. Try again")
+    deadline = time.monotonic() + timeout
+    link.set_progress_handler(lambda: time.monotonic() > deadline, patience)
+    try:
+        yield
+    except sqlite3.Error as error:
+        raise _refusal(error, timeout) from None
 
 
 def _inode(path: Path) -> int | None:
