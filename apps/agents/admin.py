@@ -60,11 +60,12 @@ class KeyAdmin(ServiceAdmin[ApiKey]):
 
 @admin.register(Agent, site=site)
 class AgentAdmin(SignableAdmin[Agent]):
-    about = "Define one with `assay apply`. An agent reaches no data until a product is granted to it."
+    about = "Define one with `assay apply`. An agent reaches no data until a product, or SQL, is granted to it."
     list_display = (*SignableAdmin.list_display, "grants")
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Agent]:
-        return super().get_queryset(request).prefetch_related("products")
+        return super().get_queryset(request).prefetch_related("products", "sql")
 
     def grants(self, agent: Agent) -> str:
-        return ", ".join(sorted(product.name for product in agent.products.all()))
+        products, ontologies = (sorted(each.name for each in held.all()) for held in (agent.products, agent.sql))
+        return ", ".join([*products, *(f"SQL on {name}" for name in ontologies)])

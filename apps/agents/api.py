@@ -7,7 +7,7 @@ from apps.accounts.models import ApiKey
 from apps.accounts.services import create_user_key
 from apps.agents import services
 from apps.agents.models import Agent
-from apps.agents.profile import PROTECTING, Mode, Posture, Profile
+from apps.agents.profile import PROTECTING, Mode, Posture, Profile, SensitiveColumns
 from apps.core.api import Endpoints, Nothing
 from apps.core.inputs import Input, Name
 from apps.core.principal import Principal
@@ -22,6 +22,10 @@ class Which(Input):
 
 class WhichGrant(Which):
     product: Name
+
+
+class WhichSqlGrant(Which):
+    ontology: Name
 
 
 class WhichKey(Input):
@@ -43,7 +47,12 @@ class Grants(TypedDict):
     products: list[str]
 
 
-class AgentSummary(Grants):
+class SqlGrants(TypedDict):
+    sql: list[str]
+    sensitive_columns: SensitiveColumns
+
+
+class AgentSummary(Grants, SqlGrants):
     name: str
     owner: str
     posture: Posture
@@ -78,19 +87,32 @@ def describe_agent(principal: Principal, which: Which) -> AgentSummary:
         gates={gate: profile.mode(gate) for gate in PROTECTING},
         denied_tools=profile.denied_tools,
         **_grants(agent),
+        **_sql_grants(agent),
     )
 
 
 @endpoints.add("PUT", "agents/{name}/products/{product}")
 def grant_product(principal: Principal, which: WhichGrant) -> Grants:
     """Grants a product to an agent. Only an admin or the product's owner may."""
-    return _grants(services.grant(principal, which.name, which.product))
+    return _grants(services.grant(principal, which.name, services.PRODUCTS, which.product))
 
 
 @endpoints.add("DELETE", "agents/{name}/products/{product}")
 def withdraw_product(principal: Principal, which: WhichGrant) -> Grants:
     """Withdraws a grant, from the agent's next call on."""
-    return _grants(services.withdraw(principal, which.name, which.product))
+    return _grants(services.withdraw(principal, which.name, services.PRODUCTS, which.product))
+
+
+@endpoints.add("PUT", "agents/{name}/sql/{ontology}")
+def grant_sql(principal: Principal, which: WhichSqlGrant) -> SqlGrants:
+    """Lets an agent write its own SELECT on an ontology. Only an admin or the ontology's owner may."""
+    return _sql_grants(services.grant(principal, which.name, services.SQL, which.ontology))
+
+
+@endpoints.add("DELETE", "agents/{name}/sql/{ontology}")
+def withdraw_sql(principal: Principal, which: WhichSqlGrant) -> SqlGrants:
+    """Withdraws a grant of SQL, from the agent's next call on."""
+    return _sql_grants(services.withdraw(principal, which.name, services.SQL, which.ontology))
 
 
 @endpoints.add("GET", "keys")
@@ -115,6 +137,11 @@ def revoke_key(principal: Principal, which: WhichKey) -> Key:
 
 def _grants(agent: Agent) -> Grants:
     return Grants(products=sorted(agent.products.values_list("name", flat=True)))
+
+
+def _sql_grants(agent: Agent) -> SqlGrants:
+    ontologies = sorted(agent.sql.values_list("name", flat=True))
+    return SqlGrants(sql=ontologies, sensitive_columns=Profile.model_validate(agent.document).sensitive_columns)
 
 
 def _key(key: ApiKey) -> Key:

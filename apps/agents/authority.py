@@ -11,16 +11,26 @@ from apps.agents.profile import Profile
 from apps.core.principal import Principal
 from apps.core.store import fetch
 
-_QUERY = """
-SELECT a.id, CAST(a.document AS text), a.name, a.digest, a.signed_digest, a.signature_id,
-       p.name, p.digest, p.signed_digest, p.signature_id,
-       o.name, o.digest, o.signed_digest, o.signature_id, o.revision, c.wrapped_url
+_AGENT = "a.id, a.owner_id, CAST(a.document AS text), a.name, a.digest, a.signed_digest, a.signature_id"
+_ONTOLOGY = "o.name, o.digest, o.signed_digest, o.signature_id, o.revision, c.wrapped_url"
+
+# A row to each grant. Joining both kinds at once would give one to each pair of them.
+_QUERY = f"""
+SELECT {_AGENT}, p.name, p.digest, p.signed_digest, p.signature_id, {_ONTOLOGY}
 FROM accounts_apikey k
 JOIN agents_agent a ON a.name = k.agent
 LEFT JOIN agents_agent_products g ON g.agent_id = a.id
 LEFT JOIN products_product p ON p.id = g.product_id
 LEFT JOIN ontology_ontology o ON o.id = p.ontology_id
 LEFT JOIN warehouse_connection c ON c.id = o.connection_id
+WHERE k.token_hash = %s AND k.revoked_at IS NULL
+UNION ALL
+SELECT {_AGENT}, NULL, NULL, NULL, NULL, {_ONTOLOGY}
+FROM accounts_apikey k
+JOIN agents_agent a ON a.name = k.agent
+JOIN agents_agent_sql g ON g.agent_id = a.id
+JOIN ontology_ontology o ON o.id = g.ontology_id
+JOIN warehouse_connection c ON c.id = o.connection_id
 WHERE k.token_hash = %s AND k.revoked_at IS NULL
 """
 
@@ -41,12 +51,21 @@ class Grant(NamedTuple):
     wrapped_url: str
 
 
+class SqlGrant(NamedTuple):
+    ontology: Part
+    ontology_revision: str
+    wrapped_url: str
+
+
 @dataclass(frozen=True, slots=True)
 class Authority:
     agent_id: int
+    owner_id: int | None
     agent: Part
     profile: Profile
+    # By product, and by ontology.
     grants: dict[str, Grant]
+    sql: dict[str, SqlGrant]
 
     @property
     def principal(self) -> Principal:
@@ -54,14 +73,18 @@ class Authority:
 
 
 def authority_of(token: str) -> Authority | None:
-    rows = fetch(_QUERY, token_hash(token))
+    rows = fetch(_QUERY, *[token_hash(token)] * 2)
     if not rows:
         return None
-    grants = {
-        row[6]: Grant(_part("product", *row[6:10]), _part("ontology", *row[10:14]), *row[14:]) for row in rows if row[6]
-    }
-    agent_id, document, *agent = rows[0][:6]
-    return Authority(agent_id, _part("agent", *agent), _profile(document), grants)
+    grants, sql = {}, {}
+    for row in rows:
+        product, ontology, reach = row[7:11], row[11:15], row[15:]
+        if product[0]:
+            grants[product[0]] = Grant(_part("product", *product), _part("ontology", *ontology), *reach)
+        elif ontology[0]:
+            sql[ontology[0]] = SqlGrant(_part("ontology", *ontology), *reach)
+    agent_id, owner_id, document, *agent = rows[0][:7]
+    return Authority(agent_id, owner_id, _part("agent", *agent), _profile(document), grants, sql)
 
 
 def _part(kind: str, name: str, digest: str, signed_digest: str, signature: str | None) -> Part:

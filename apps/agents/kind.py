@@ -1,22 +1,21 @@
 """The agent as a signable kind."""
 
-from collections.abc import Callable
-
 from apps.agents.models import Agent
 from apps.agents.profile import PROTECTING, Profile
-from apps.agents.services import set_grants
+from apps.agents.services import PRODUCTS, SQL, require_right_to_unmask, set_grants
 from apps.core.inputs import Name
 from apps.core.principal import Principal
 from apps.core.refusal import at, unknown
 from apps.evidence.verifier import Json
-from apps.trust.kinds import Definition, Kind, State
+from apps.trust.kinds import Definition, Kind, State, Validator
 from apps.trust.models import Signable
-from apps.trust.report import Objection, Report
+from apps.trust.report import Mode, Objection, Report
 
 
 class AgentDefinition(Definition, Profile):
     owner: Name
     products: list[Name] = []
+    sql: list[Name] = []
 
 
 class AgentKind(Kind[Agent, AgentDefinition]):
@@ -28,22 +27,27 @@ class AgentKind(Kind[Agent, AgentDefinition]):
         for gate in definition.gates.keys() - PROTECTING.keys():
             with at("gates", gate):
                 raise unknown("gate", gate, PROTECTING)
-        thing.document.pop("products", None)
+        allowed_before = Agent.objects.filter(pk=thing.pk, document__sensitive_columns="allow").exists()
+        for what in (PRODUCTS, SQL):
+            thing.document.pop(what.key, None)
         thing.save()
-        with at("products"):
-            set_grants(principal, thing, definition.products)
+        set_grants(principal, thing, PRODUCTS, definition.products)
+        set_grants(principal, thing, SQL, definition.sql)
+        if definition.sensitive_columns == "allow" and not allowed_before:
+            with at("sensitive_columns"):
+                require_right_to_unmask(principal, thing)
 
     def content(self, thing: Agent) -> Json:
         return dict(thing.document)
 
-    def validator(self, thing: Agent) -> Callable[[], Report]:
+    def validator(self, thing: Agent, mode: Mode) -> Validator:
         profile = Profile.model_validate(thing.document)
         acts = any(profile.mode(gate) in ("annotate", "enforce") for gate in PROTECTING)
         caveats = [] if acts else [Objection("caveat", "gates", "no gate can act, so answers go out as they are.")]
-        return lambda: Report("structural", ["parts", "gates"], caveats)
+        return lambda _: Report("structural", ["parts", "gates"], caveats)
 
     def parts(self, thing: Agent) -> list[Signable]:
-        return list(thing.products.order_by("name"))
+        return [*thing.sql.order_by("name"), *thing.products.order_by("name")]
 
     def state_when_signed(self, *, blocked: bool) -> State:
         return "changed" if blocked else "unattested"

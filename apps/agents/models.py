@@ -1,5 +1,6 @@
 from django.db import models
 
+from apps.ontology.models import Ontology
 from apps.products.models import Product
 from apps.trust.models import Signable
 
@@ -9,3 +10,5 @@ class Agent(Signable):
 
     # Grants are in no digest: a signature grants nothing, and a grant moves no signature.
     products = models.ManyToManyField(Product, related_name="agents", blank=True)
+    # The ontologies on which it may write its own SELECT.
+    sql = models.ManyToManyField(Ontology, related_name="sql_agents", blank=True)

@@ -5,6 +5,7 @@ from typing import Literal
 from apps.core.inputs import Input, Name, Text
 
 Posture = Literal["protect", "watch"]
+SensitiveColumns = Literal["refuse", "allow"]
 Mode = Literal["off", "observe", "annotate", "enforce"]
 
 # By gate, its mode under `protect`. The pipeline fills this as it registers its gates.
@@ -16,6 +17,8 @@ class Profile(Input):
     posture: Posture = "protect"
     gates: dict[Name, Mode] = {}
     denied_tools: list[Text] = []
+    # For its own SQL. A product shows the attributes that it lists, sensitive or not.
+    sensitive_columns: SensitiveColumns = "refuse"
 
     def mode(self, gate: str) -> Mode:
         return self.gates.get(gate) or (PROTECTING[gate] if self.posture == "protect" else "observe")

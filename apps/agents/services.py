@@ -1,49 +1,80 @@
 """Grants and keys."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
 
 from django.db.models import Q, QuerySet
 
 from apps.accounts.models import ApiKey
 from apps.accounts.services import cancel_key, issue_key
 from apps.agents.models import Agent
+from apps.agents.profile import Profile
 from apps.core.principal import Principal
 from apps.core.refusal import Refusal, at, shown
 from apps.evidence.services import record_change
+from apps.ontology.models import Ontology
 from apps.products.models import Product
+from apps.trust.models import Signable
 from apps.trust.selectors import find
 from apps.trust.services import changing_definitions
 
 
-def grant(principal: Principal, agent_name: str, product_name: str) -> Agent:
+@dataclass(frozen=True)
+class Grantable:
+    """A kind of thing that is granted to agents."""
+
+    # The key in an agent's definition, and the relation on its model.
+    key: str
+    model: type[Signable]
+    wording: str
+
+    def held_by(self, agent: Agent) -> Any:
+        return getattr(agent, self.key)
+
+
+PRODUCTS = Grantable("products", Product, "the {}")
+SQL = Grantable("sql", Ontology, "SQL on the {}")
+
+
+def grant(principal: Principal, agent_name: str, what: Grantable, name: str) -> Agent:
     with changing_definitions():
-        agent, product = find(principal, Agent, agent_name), find(principal, Product, product_name)
-        principal.require_owner(product.owner_id, f"grant the {product}")
-        if not agent.products.contains(product):
-            agent.products.add(product)
-            record_change(principal, "grant.add", f"agent:{agent.name}", product=product.name)
+        agent, thing = find(principal, Agent, agent_name), find(principal, what.model, name)
+        principal.require_owner(thing.owner_id, f"grant {what.wording.format(thing)}")
+        if not what.held_by(agent).contains(thing):
+            what.held_by(agent).add(thing)
+            terms = (
+                {"sensitive_columns": Profile.model_validate(agent.document).sensitive_columns} if what is SQL else {}
+            )
+            record_change(principal, "grant.add", f"agent:{agent.name}", **{thing.kind: thing.name}, **terms)
     return agent
 
 
-def withdraw(principal: Principal, agent_name: str, product_name: str) -> Agent:
+def withdraw(principal: Principal, agent_name: str, what: Grantable, name: str) -> Agent:
     """The owner of either end may do it."""
     with changing_definitions():
-        agent, product = find(principal, Agent, agent_name), find(principal, Product, product_name)
+        agent, thing = find(principal, Agent, agent_name), find(principal, what.model, name)
         if not principal.manages(agent.owner_id):
-            principal.require_owner(product.owner_id, f"withdraw the {product}")
-        _withdraw(principal, agent, product)
+            principal.require_owner(thing.owner_id, f"withdraw {what.wording.format(thing)}")
+        _withdraw(principal, agent, what, thing)
     return agent
 
 
-def set_grants(principal: Principal, agent: Agent, names: Sequence[str]) -> None:
+def set_grants(principal: Principal, agent: Agent, what: Grantable, names: Sequence[str]) -> None:
     """For someone who may define the agent: they can keep or drop any grant, but add only what they may grant."""
-    held = {product.name: product for product in agent.products.order_by("name")}
+    held = {thing.name: thing for thing in what.held_by(agent).order_by("name")}
     for name in [name for name in held if name not in names]:
-        _withdraw(principal, agent, held[name])
+        _withdraw(principal, agent, what, held[name])
     for index, name in enumerate(names):
         if name not in held:
-            with at(index):
-                grant(principal, agent.name, name)
+            with at(what.key, index):
+                grant(principal, agent.name, what, name)
+
+
+def require_right_to_unmask(principal: Principal, agent: Agent) -> None:
+    """Allowing sensitive columns widens each SQL grant that the agent holds, so it takes the right to give them."""
+    for ontology in agent.sql.order_by("name"):
+        principal.require_owner(ontology.owner_id, f"allow the sensitive columns of the {ontology}")
 
 
 def create_agent_key(principal: Principal, name: str) -> str:
@@ -71,7 +102,7 @@ def revoke_key(principal: Principal, key_id: str) -> ApiKey:
     return key
 
 
-def _withdraw(principal: Principal, agent: Agent, product: Product) -> None:
-    if agent.products.contains(product):
-        agent.products.remove(product)
-        record_change(principal, "grant.remove", f"agent:{agent.name}", product=product.name)
+def _withdraw(principal: Principal, agent: Agent, what: Grantable, thing: Signable) -> None:
+    if what.held_by(agent).contains(thing):
+        what.held_by(agent).remove(thing)
+        record_change(principal, "grant.remove", f"agent:{agent.name}", **{thing.kind: thing.name})

@@ -73,9 +73,15 @@ def trace(number: int, lineage: Lineage) -> Trace:
 
 
 def step_exhibits(contents: StepContents) -> list[Exhibit]:
+    texts = dict(contents.blobs)
+    if contents.step["tool"] == "query_product" and "sql" in texts:
+        texts["sql"] = _by_clause(texts["sql"])
+    elif contents.step["tool"] == "run_sql" and "request" in texts:
+        # The agent's own statement is shown as it wrote it, served or refused.
+        request = json.loads(texts["request"])
+        texts |= {"sql": request.pop("sql"), "request": json.dumps(request)}
     # The marks are offsets, which the page has already drawn on the answer.
-    names = [name for name in dict.fromkeys([*_TITLES, *contents.blobs]) if name in contents.blobs and name != "marks"]
-    return [_blob(name, contents.blobs[name]) for name in names]
+    return [_blob(name, texts[name]) for name in dict.fromkeys([*_TITLES, *texts]) if name in texts and name != "marks"]
 
 
 def _excerpt(excerpt: Excerpt) -> Exhibit:
@@ -98,7 +104,7 @@ def _blob(name: str, text: str) -> Exhibit:
     if name in ("request", "end_user"):
         fields = (f"{key}: {json.dumps(value, ensure_ascii=False)}" for key, value in json.loads(text).items())
         return Exhibit(title, "\n".join(fields), is_code=True)
-    return Exhibit(title, _by_clause(text) if name == "sql" else text, is_code=name in ("plan", "sql"))
+    return Exhibit(title, text, is_code=name in ("plan", "sql"))
 
 
 def _by_clause(sql: str) -> str:

@@ -28,6 +28,14 @@ OUTCOMES = {
     "abandoned": Label("Abandoned", "plain", "skip", "No final answer was handed in, so it was sealed as it stood."),
 }
 
+LANES = {
+    "governed": Label("Governed", "good", "product", "Every read went through a signed product."),
+    "mixed": Label(
+        "Mixed", "warn", "database", "The agent's own SQL ran. No signature vouches that it asks the right question."
+    ),
+    "confined": Label("Confined", "good", "lock", "The agent tried its own SQL, and every attempt was denied."),
+}
+
 STATES = {
     "trusted": Label("Trusted", "good", "pass"),
     "unattested": Label("Signed", "good", "pass"),
@@ -71,9 +79,17 @@ _ATTEMPTS = {
     "list_products": "listing the products",
     "describe_product": "describing a product",
     "query_product": "a read",
+    "describe_ontology": "describing an ontology",
+    "run_sql": "a statement of its own",
     "check_answer": "an answer",
     "screen_text": "screening a text",
     "unknown": "a call to an unknown tool",
+}
+
+_DONE = {
+    "open_turn": "Opened the turn with the question",
+    "list_products": "Listed the products that it may read",
+    "screen_text": "Had a text screened",
 }
 
 
@@ -94,17 +110,14 @@ def step_title(step: Json) -> str:
         case tool, {"code": code}:
             ending = "failed" if step["status"] == "error" else "was refused"
             return f"{attempt(tool).capitalize()} {ending}: {code.replace('_', ' ')}"
-        case "open_turn", _:
-            return "Opened the turn with the question"
-        case "list_products", _:
-            return "Listed the products that it may read"
         case "describe_product", {"product": product}:
             return f"Looked up what {product} offers"
-        case "query_product", {"product": product, "row_count": rows, "truncated": truncated}:
-            return f"Read {counted(rows, 'row')} from {product}{', and there were more' if truncated else ''}"
+        case "describe_ontology", {"ontology": ontology}:
+            return f"Looked up the tables of {ontology}"
+        case _, {"row_count": rows, "truncated": truncated} as read:
+            source = read.get("product") or f"{read['ontology']} with its own SQL"
+            return f"Read {counted(rows, 'row')} from {source}{', and there were more' if truncated else ''}"
         case "check_answer", {"draft": draft, "withheld": withheld}:
             return f"Handed in {'a draft' if draft else 'the answer'}{', which was withheld' if withheld else ''}"
-        case "screen_text", _:
-            return "Had a text screened"
         case tool, _:
-            return f"Called {tool}"
+            return _DONE.get(tool, f"Called {tool}")

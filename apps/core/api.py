@@ -14,6 +14,8 @@ from apps.core.principal import Principal
 from apps.core.refusal import Refusal
 from apps.core.reply import Reply
 
+CSV = "text/csv; charset=utf-8"
+
 Audience = Literal["agent", "person", "anyone"]
 Method = Literal["GET", "POST", "PUT", "DELETE"]
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -35,6 +37,8 @@ class Endpoint:
     input: type[Input]
     output: Any
     handle: Callable[[Request, dict[str, Any]], Reply | HttpResponse]
+    # Where the reply's data holds rows: gives them to a caller that accepts CSV.
+    as_csv: Callable[[Any], HttpResponse] | None = None
 
     @cached_property
     def path_fields(self) -> list[str]:
@@ -50,7 +54,11 @@ class Endpoint:
             if given.setdefault(name, value) != value:
                 raise Refusal("invalid_input", f"The path already gives {name}. Leave it out of the body.")
         result = self.handle(request, given)
-        return respond(result) if isinstance(result, Reply) else result
+        if not isinstance(result, Reply):
+            return result
+        if self.as_csv and not result.error and request.get_preferred_type(["application/json", CSV]) == CSV:
+            return self.as_csv(result.data)
+        return respond(result)
 
     def _admit(self, principal: object) -> None:
         if self.audience == "anyone":
@@ -64,7 +72,13 @@ class Endpoint:
 class Endpoints(list[Endpoint]):
     """An app's endpoints for people. Each is a function of a `Principal` and an `Input` that returns the `data`."""
 
-    def add(self, method: Method, path: str, audience: Audience = "person") -> Callable[[Function], Function]:
+    def add(
+        self,
+        method: Method,
+        path: str,
+        audience: Audience = "person",
+        as_csv: Callable[[Any], HttpResponse] | None = None,
+    ) -> Callable[[Function], Function]:
         def declare(function: Function) -> Function:
             _, given, output = get_type_hints(function).values()
 
@@ -73,7 +87,9 @@ class Endpoints(list[Endpoint]):
                 return result if isinstance(result, HttpResponse) else Reply(result)
 
             self.append(
-                Endpoint(method, path, function.__name__, function.__doc__ or "", audience, given, output, handle)
+                Endpoint(
+                    method, path, function.__name__, function.__doc__ or "", audience, given, output, handle, as_csv
+                )
             )
             return function
 

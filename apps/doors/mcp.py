@@ -28,7 +28,8 @@ from apps.turns.table import TOOLS
 INSTRUCTIONS = (
     "Assay serves a company's data through signed products. For each question: call open_turn; read with "
     "query_product, passing `turn`; hand your answer to check_answer with the same `turn`; and deliver the answer "
-    "that comes back. A refusal says how to ask instead."
+    "that comes back. Where list_products names an ontology under `sql`, run_sql answers what no product can. "
+    "A refusal says how to ask instead."
 )
 
 Context = ServerRequestContext[Any, Any]

@@ -21,7 +21,7 @@ TAGS = {"agent": "With an agent's key", "person": "With a person's key", "anyone
 
 
 class Receipt(BaseModel):
-    """Names the step that recorded the call. A read's also has product, sql_hash, row_count and its trust signal."""
+    """Names the step that recorded the call. A read's also has sql_hash, row_count and its trust signal."""
 
     model_config = ConfigDict(extra="allow")
 
@@ -59,6 +59,7 @@ def described(endpoint: Endpoint) -> Callable[[Function], Function]:
     envelope: Any = Envelope
     bare = endpoint.output is HttpResponse
     reply = OpenApiTypes.OBJECT if bare else create_model(f"{title}Reply", __base__=envelope[endpoint.output])
+    as_csv: dict[Any, Any] = {(200, "text/csv"): OpenApiTypes.STR} if endpoint.as_csv else {}
     return extend_schema(
         operation_id=endpoint.name,
         description=endpoint.description,
@@ -69,7 +70,7 @@ def described(endpoint: Endpoint) -> Callable[[Function], Function]:
             *(OpenApiParameter(name, schema) for name, schema in query.items()),
         ],
         request=given if others and not query else None,
-        responses={200: reply, "4XX": Refused, "5XX": Refused},
+        responses={200: reply, **as_csv, "4XX": Refused, "5XX": Refused},
     )
 
 

@@ -22,6 +22,7 @@ from apps.core.reply import Reply
 from apps.doors.credentials import caller, end_user_in
 from apps.doors.openapi import described, recorded, schema_view
 from apps.turns.pipeline import call_tool
+from apps.turns.reads import Read, csv_download
 from apps.turns.table import TOOLS, EndUser, Tool
 
 
@@ -72,10 +73,15 @@ def _tool_endpoints(tool: Tool) -> Iterable[Endpoint]:
         return call_tool(cast(Authority, request.auth), tool.name, arguments, door="rest", end_user=end_user)
 
     with_end_user = create_model(tool.input.__name__, __base__=tool.input, end_user=(EndUser | None, None))
+    as_csv = _read_as_csv if tool.output is Read else None
     for index, (method, route) in enumerate(tool.routes):
         name = f"{tool.name}_by_{route}" if index else tool.name
         given: Any = tool.input if method == "GET" else with_end_user
-        yield Endpoint(method, route, name, tool.description, "agent", given, recorded(tool), handle)
+        yield Endpoint(method, route, name, tool.description, "agent", given, recorded(tool), handle, as_csv)
+
+
+def _read_as_csv(data: Any) -> HttpResponse:
+    return csv_download(data, data["receipt"]["id"])
 
 
 def _view(endpoints: list[Endpoint]) -> Callable[..., Any]:

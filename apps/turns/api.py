@@ -1,10 +1,14 @@
 from django.http import HttpResponse
+from pydantic_core import from_json
 
 from apps.core.api import Endpoints
 from apps.core.inputs import Input, Name
 from apps.core.principal import Principal
+from apps.core.refusal import Refusal
 from apps.turns import selectors
 from apps.turns.export import export_turn
+from apps.turns.reads import csv_download
+from apps.turns.receipts import receipt_id
 from apps.turns.search import Page, Search, search_turns
 from apps.turns.selectors import Lineage, StepContents, TurnRecord
 
@@ -37,9 +41,15 @@ def read_figure(principal: Principal, which: Numbered) -> Lineage:
     return selectors.lineage(principal, which.turn, which.number)
 
 
-@endpoints.add("GET", "turns/{turn}/steps/{number}")
+def step_download(contents: StepContents) -> HttpResponse:
+    if "result" not in contents.blobs:
+        raise Refusal("not_a_read", "This step read no rows, so it has no CSV. Choose a step that did.", status=406)
+    return csv_download(from_json(contents.blobs["result"]), receipt_id(contents.step))
+
+
+@endpoints.add("GET", "turns/{turn}/steps/{number}", as_csv=step_download)
 def read_step(principal: Principal, which: Numbered) -> StepContents:
-    """One step with what it keeps, such as a read's request, plan, SQL and rows."""
+    """One step with what it keeps, such as a read's request, plan, SQL and rows. A read also comes as CSV."""
     return selectors.step_contents(principal, which.turn, which.number)
 
 

@@ -8,8 +8,11 @@ class TurnsConfig(AppConfig):
 
     def ready(self) -> None:
         from apps.evidence.audit import AUDITORS
+        from apps.inbox.kinds import register
         from apps.turns.audit import SEALS
+        from apps.turns.lanes import SURFACE_BREACH
 
         AUDITORS["turn"] = SEALS
-        for module in ("reading", "answering"):
+        register(SURFACE_BREACH)
+        for module in ("reading", "selecting", "answering"):
             import_module(f"apps.turns.tools.{module}")

@@ -88,6 +88,11 @@ def steps_of(turn: str, first: int = 1) -> list[Json]:
     return [orjson.loads(body) for (body,) in rows]
 
 
+def first_step(turn: str) -> Json:
+    ((body,),) = fetch("SELECT body FROM turns_step WHERE turn_id = %s AND number = 1", turn)
+    return dict(orjson.loads(body))
+
+
 def bill_of_materials(steps: Sequence[Json]) -> list[Part]:
     """Each part once. One that changed during the turn appears in both versions."""
     parts = (part for step in steps for part in step["parts"])

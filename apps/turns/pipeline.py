@@ -1,6 +1,8 @@
 """The one wrapper around every tool call: authorise, run, record, and only then reply."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 from apps.agents.authority import Authority
@@ -8,7 +10,7 @@ from apps.core.faults import as_refusal
 from apps.core.inputs import parse
 from apps.core.refusal import Refusal, shown, unknown
 from apps.core.reply import Reply
-from apps.core.store import fetch
+from apps.core.store import fetch, writing
 from apps.evidence.services import Salted
 from apps.evidence.verifier import Json
 from apps.turns import journal
@@ -88,20 +90,27 @@ class _Attempt:
             raise journal.sealed(turn)
         self.turn, self.steps = turn, length
 
-    def _end_user(self, given: object) -> EndUser | None:
-        if given is None:
-            return None
-        end_user = parse(EndUser, given, within="end_user")
-        if not self.turn:
-            self.sent.append(Salted.of("end_user", end_user.model_dump_json()))
-            return end_user
-        opened_for = end_user_of(journal.steps_of(self.turn)[0])
-        if opened_for is None or opened_for.id != end_user.id:
+    def _end_user(self, given: object) -> Callable[[], EndUser | None]:
+        stated = None if given is None else parse(EndUser, given, within="end_user")
+        if not (turn := self.turn):
+            if stated:
+                self.sent.append(Salted.of("end_user", stated.model_dump_json()))
+            return lambda: stated
+        opened_for = cache(lambda: end_user_of(journal.first_step(turn)))
+        if stated and getattr(opened_for(), "id", None) != stated.id:
             message = "The turn was not opened for this end user. Leave the end user out, or open a turn for them."
             raise Refusal("wrong_end_user", message, status=403)
-        return None
+        return opened_for
 
     def _record(self, done: Done[Any]) -> Json:
+        if not done.alongside:
+            return self._write(done)
+        with writing():
+            step = self._write(done)
+            done.alongside(step["turn"])
+        return step
+
+    def _write(self, done: Done[Any]) -> Json:
         entry = Entry(
             tool=self.tool,
             door=self.door,

@@ -9,7 +9,7 @@ from pydantic import Field, ModelWrapValidatorHandler, model_validator
 from pydantic_core import from_json, to_json
 from typing_extensions import TypedDict
 
-from apps.agents.authority import Part
+from apps.agents.authority import Authority, Part
 from apps.checks.sources import Column, Passage, Source, Table
 from apps.core.inputs import Input
 from apps.core.refusal import Refusal, shown
@@ -138,17 +138,15 @@ def gather(call: Call, steps: Sequence[Json], given: Sequence[GivenSource]) -> G
     """The turn's own reads, then what the host names."""
     grounds = Grounds()
     grounds.add_reads([step for step in steps if "result" in step["blobs"]])
-    cites = any(source.receipt is not None for source in given)
-    end_user = end_user_of(steps[0]) if steps and cites else call.end_user
     for source in given:
         if source.receipt is None:
             grounds.add_handed_in(source)
         else:
-            grounds.add_reads([_cited_read(call, end_user, source.receipt)])
+            grounds.add_reads([_cited_read(call, source.receipt)])
     return grounds
 
 
-def _cited_read(call: Call, end_user: EndUser | None, receipt: str) -> Json:
+def _cited_read(call: Call, receipt: str) -> Json:
     turn = turn_of(receipt)
     steps = steps_of(turn) if re.fullmatch(r"[0-9a-f]{32}", turn) else []
     step = next((step for step in steps if receipt_id(step) == receipt and "result" in step["blobs"]), None)
@@ -156,10 +154,16 @@ def _cited_read(call: Call, end_user: EndUser | None, receipt: str) -> Json:
     if step is None or step["parts"][0]["name"] != call.authority.agent["name"]:
         message = f"{shown(receipt)} is not the receipt of a read by this agent. Cite `receipt.id` from a read's reply."
         raise Refusal("unknown_receipt", message, status=404)
-    if (read_for := end_user_of(steps[0])) and not (end_user and end_user.id == read_for.id):
+    if (read_for := end_user_of(steps[0])) and getattr(call.end_user(), "id", None) != read_for.id:
         message = f"The receipt {receipt} is of a read for another end user. Read again in this turn."
         raise Refusal("wrong_end_user", message, status=403)
-    if step["detail"]["product"] not in call.authority.grants:
-        message = f"The receipt {receipt} is from a product that is no longer granted. Answer without it."
+    read, authority = step["detail"], call.authority
+    if not (read["product"] in authority.grants if "product" in read else _still_selects(authority, read)):
+        message = f"The receipt {receipt} is of a read that is no longer granted. Answer without it."
         raise Refusal("not_granted", message, status=403)
     return step
+
+
+def _still_selects(authority: Authority, read: Json) -> bool:
+    narrowed = (read["sensitive_columns"], authority.profile.sensitive_columns) == ("allow", "refuse")
+    return read["ontology"] in authority.sql and not narrowed

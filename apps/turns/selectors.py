@@ -13,6 +13,7 @@ from apps.evidence.selectors import blob_texts, ledger_index, verified_statement
 from apps.evidence.signer import signer
 from apps.evidence.verifier import Invalid, Json, check_chain
 from apps.turns.journal import bill_of_materials, steps_of
+from apps.turns.lanes import Lane, lane_of
 from apps.turns.marks import FigureMark, FindingMark
 from apps.turns.models import WITHHELD, Turn
 from apps.turns.receipts import Citation, text_of, turn_of
@@ -44,6 +45,8 @@ class TurnRecord:
     agent: str
     outcome: str
     verdict: str | None
+    # None where nothing was read, and no SQL was tried.
+    lane: Lane | None
     question: str | None
     # As delivered. The offsets of `figures` and `findings` count in it.
     answer: str | None
@@ -101,6 +104,7 @@ def turn_record(principal: Principal, turn_id: str) -> TurnRecord:
         agent=turn.agent.name,
         outcome=seal["outcome"] if seal else "open",
         verdict=seal["verdict"] if seal else None,
+        lane=lane_of(steps),
         question=text_of(steps[0], "question"),
         answer=text_of(answered, "answer") if answered else None,
         figures=marks.get("figures", []),

@@ -42,8 +42,8 @@ class Call:
     # An open turn of this agent's, and how many steps it has had.
     turn: str | None
     steps: int
-    # Outside a turn only. A turn's end user is in its first step.
-    end_user: EndUser | None
+    # Whom the agent is working for. Inside a turn, the first call of this reads it from the turn's first step.
+    end_user: Callable[[], EndUser | None]
 
 
 @dataclass(slots=True)
@@ -61,6 +61,8 @@ class Done(Generic[Data]):
     # How it leaves its turn. None leaves an open turn open, and seals a turn of its own.
     outcome: Outcome | None = None
     verdict: Verdict | None = None
+    # Runs in the transaction that writes the step, and is given the turn's id.
+    alongside: Callable[[str], object] | None = None
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ def served(new_deployment, postgres):
     deployment.warehouse = company_in_postgres(postgres)
     deployment.run("connect", "shop", "--url-env", "URL", URL=deployment.warehouse)
     deployment.run("user", "add", "owner", "--role", "admin")
-    deployment.apply(ONTOLOGY, PRODUCT, {**AGENT, "denied_tools": ["screen_text"]})
+    deployment.apply(ONTOLOGY, PRODUCT, {**AGENT, "sql": ["shop"], "denied_tools": ["screen_text"]})
     deployment.key = deployment.run("key", "create", "--agent", "analyst")
     with (
         deployment.client(deployment.key) as deployment.agent,
@@ -73,6 +73,16 @@ def test_a_model_finds_its_way_through_a_whole_turn_over_mcp(served, mode):
     (served.folder / "bundle.json").write_bytes(served.admin.get(f"/turns/{checked['turn']}/evidence").content)
     fingerprint = served.admin.get("/evidence/public-key").json()["data"]["fingerprint"]
     assert served.run("verify", "bundle.json", "--fingerprint", fingerprint).startswith("Verified")
+
+
+def test_a_model_finds_a_table_and_runs_its_own_sql_over_mcp_and_the_bundle_verifies(served):
+    (ontology,) = call(served, "list_products", {}).structured_content["data"]["sql"]
+    table = call(served, "describe_ontology", {"ontology": ontology}).structured_content["data"]["tables"][0]["name"]
+    sql = f"select count(*) from {table}"
+    read = call(served, "run_sql", {"ontology": ontology, "sql": sql}).structured_content["data"]
+    assert read["rows"] == [list(row) for row in execute(served.warehouse, sql)]
+    (served.folder / "own.json").write_bytes(served.admin.get(f"/turns/{read['turn']}/evidence").content)
+    assert served.attempt("verify", "own.json").returncode == 0
 
 
 def test_a_denied_tool_is_hidden_and_still_refused_if_called(served):

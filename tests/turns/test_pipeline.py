@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from apps.evidence.audit import check_ledger
 from apps.evidence.models import Record
-from apps.turns import journal
+from apps.turns import journal, reads
 from apps.turns.models import Step, Turn
 from apps.turns.tasks import seal_abandoned_turns
 from apps.turns.tools import reading
@@ -110,14 +110,14 @@ def test_a_part_that_changes_during_a_turn_is_billed_in_both_versions(cast):
 
 
 def test_a_long_turn_stops_reading_but_can_still_be_answered(cast, monkeypatch):
-    monkeypatch.setattr(reading, "MAX_STEPS", 2)
+    monkeypatch.setattr(reads, "MAX_STEPS", 2)
     turn = opened(cast)
     assert [read(cast, turn=turn).code for _ in range(2)] == [None, "turn_too_long"]
     assert cast.agent.post(f"/turns/{turn}/answer", answer="Web has 540,019.53.").data["verdict"] == "verified"
 
 
 def test_an_oversized_result_is_refused(cast, monkeypatch):
-    monkeypatch.setattr(reading, "MAX_RESULT_BYTES", 100)
+    monkeypatch.setattr(reads, "MAX_RESULT_BYTES", 100)
     assert read(cast).code == "too_large"
 
 

@@ -18,7 +18,7 @@ from apps.core.principal import Principal
 from apps.core.refusal import Refusal
 from apps.trust.selectors import visible
 from apps.turns import selectors
-from apps.turns.api import bundle_download
+from apps.turns.api import bundle_download, step_download
 from apps.turns.gates import UNVOUCHED
 from apps.turns.search import Search, search_turns
 from apps.turns.selectors import TurnRecord
@@ -61,6 +61,8 @@ def turn_page(request: HttpRequest, turn: str) -> HttpResponse:
     context = {
         "turn": record,
         "label": wording.turn_label(record.outcome, record.verdict),
+        "lane": record.lane and wording.LANES[record.lane],
+        "breach": any("surface_breach" in step["detail"] for step in record.steps),
         "blocks": lay_out((record.answer or "")[:ANSWER_SHOWN], record.figures, record.findings),
         "cut_at": ANSWER_SHOWN if len(record.answer or "") > ANSWER_SHOWN else None,
         "legend": {kind: classes[kind] for kind in wording.FIGURES if kind in classes},
@@ -75,6 +77,8 @@ def turn_page(request: HttpRequest, turn: str) -> HttpResponse:
 @require_safe
 def step_page(request: HttpRequest, turn: str, number: int) -> HttpResponse:
     contents = selectors.step_contents(principal_of(request), turn, number)
+    if request.GET.get("format") == "csv":
+        return step_download(contents)
     context = {"step": contents.step, "exhibits": exhibits.step_exhibits(contents)}
     return render(request, "circle/parts/step.html" if is_htmx(request) else "circle/step.html", context)
 

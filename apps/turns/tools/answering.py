@@ -1,6 +1,7 @@
 """Tools that open a turn, and that take text through the gates."""
 
 from collections import Counter
+from functools import partial
 from typing import Annotated, Literal
 
 import orjson
@@ -15,6 +16,7 @@ from apps.evidence.verifier import Json
 from apps.turns import marks
 from apps.turns.gates import GATES, Review, outbound, run_gates
 from apps.turns.journal import steps_of
+from apps.turns.lanes import ran_free_sql, report_breach
 from apps.turns.marks import FindingMark, Marks
 from apps.turns.models import WITHHELD, Verdict
 from apps.turns.receipts import GivenSources, gather, text_of, weakest_recorded
@@ -93,6 +95,8 @@ def check_answer(call: Call, given: Answer) -> Done[Checked]:
         kept = [Salted.of("answer", delivered), Salted.of("marks", orjson.dumps(marks.as_delivered(review)).decode())]
     sent = [*([] if steps else _opening(question, given.conversation)), *grounds.handed_in]
     model = [Part(kind="model", name=given.model, digest=None, signature=None)] if given.model else []
+    free_sql = any(source.sql for source in given.sources)
+    breach = free_sql and not call.authority.sql
     return Done(
         Checked(verdict=review.verdict, answer=delivered, **marks.as_sent(review)),
         hints=_hints(review),
@@ -103,6 +107,8 @@ def check_answer(call: Call, given: Answer) -> Done[Checked]:
             "draft": given.draft,
             "figures": dict(Counter(figure.kind for figure in review.figures)),
             "sources": grounds.citations,
+            **({"free_sql": True} if free_sql or any(map(ran_free_sql, grounds.reads)) else {}),
+            **({"surface_breach": True} if breach else {}),
             "usage": given.usage.model_dump() if given.usage else None,
         },
         blobs=[*sent, *kept],
@@ -110,6 +116,7 @@ def check_answer(call: Call, given: Answer) -> Done[Checked]:
         parts=[*grounds.parts, *model],
         outcome="open" if given.draft else "answered",
         verdict=None if given.draft else review.verdict,
+        alongside=partial(report_breach, call.authority) if breach else None,
     )
 
 

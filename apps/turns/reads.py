@@ -1,0 +1,84 @@
+"""What every read shares, whether a product compiled its statement or the agent wrote it."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import orjson
+from django.http import HttpResponse
+from typing_extensions import TypedDict
+
+from apps.agents.authority import Part
+from apps.core.api import CSV
+from apps.core.refusal import Refusal, nearest
+from apps.core.spreadsheet import to_csv
+from apps.evidence.services import Salted
+from apps.evidence.verifier import Json
+from apps.ontology.signal import Signal
+from apps.products.reads import ResultColumn
+from apps.turns.table import Call, Done
+from apps.warehouse.engine import too_large
+
+# An answer is checked against every read of its turn, so these bound that work too.
+MAX_RESULT_BYTES = 10_000_000
+MAX_STEPS = 100
+
+
+class Read(TypedDict):
+    columns: list[ResultColumn]
+    rows: list[list[Any]]
+    truncated: bool
+    # Whether every metric's cells may be added across rows.
+    additive: bool
+
+
+def not_granted(nothing: str, name: str, granted: Iterable[str]) -> Refusal:
+    """The same words whether or not the thing exists."""
+    near = nearest(name, granted)
+    instead = f"Use {' or '.join(near)}, or ask" if near else "Ask"
+    message = f"{nothing} is granted to this agent. {instead} its owner for a grant."
+    return Refusal("not_granted", message, status=403, suggestions=near)
+
+
+def require_room(call: Call) -> None:
+    if call.steps >= MAX_STEPS:
+        message = f"A turn reads in its first {MAX_STEPS} steps only. Hand in the answer."
+        raise Refusal("turn_too_long", message, status=409)
+
+
+def served(
+    name: str,
+    read: Read,
+    *,
+    hints: Sequence[str] = (),
+    signal: Signal | None,
+    detail: Json,
+    blobs: Sequence[Salted],
+    parts: Sequence[Part],
+) -> Done[Read]:
+    """Keeps the rows as the step's `result`, which makes them a source for the answer under that name."""
+    kept, count = orjson.dumps({"name": name, **read}), len(read["rows"])
+    if len(kept) > MAX_RESULT_BYTES:
+        raise too_large(MAX_RESULT_BYTES)
+    if read["truncated"]:
+        hints = [f"There are more rows than these {count}, so do not total them. Ask for the total.", *hints]
+    return Done(
+        read,
+        "success" if count else "empty",
+        hints,
+        signal,
+        detail={**detail, "row_count": count, "truncated": read["truncated"]},
+        blobs=[*blobs, Salted.of("result", kept.decode())],
+        parts=parts,
+    )
+
+
+def csv_download(read: Read, receipt: str) -> HttpResponse:
+    body = to_csv([column["name"] for column in read["columns"]], read["rows"])
+    headers = {
+        "Assay-Receipt": receipt,
+        "Assay-Truncated": str(read["truncated"]).lower(),
+        "Content-Disposition": f'attachment; filename="assay-read-{receipt}.csv"',
+        "Content-Length": len(body),
+        "Cache-Control": "no-store",
+    }
+    return HttpResponse(body, content_type=CSV, headers=headers)

@@ -1,0 +1,160 @@
+"""Tools for an agent's own SQL."""
+
+from functools import lru_cache
+from typing import Annotated, NotRequired
+
+from pydantic import Field, StrictInt
+from typing_extensions import TypedDict
+
+from apps.agents.authority import SqlGrant
+from apps.agents.profile import SensitiveColumns
+from apps.core.inputs import Text
+from apps.core.refusal import shown, unknown
+from apps.evidence.services import Salted
+from apps.ontology.facts import Attribute, Entity, Facts, fact_id
+from apps.ontology.selectors import knowledge_at
+from apps.ontology.signal import Signal, weakest
+from apps.products.reads import ResultColumn
+from apps.turns.reads import MAX_RESULT_BYTES, Read, not_granted, require_room, served
+from apps.turns.table import Call, Done, InTurn, tool
+from apps.warehouse.catalogue import NUMBERS, ValueType
+from apps.warehouse.client import warehouse_at
+from apps.warehouse.gate import MAX_CHARACTERS, Relation, Scope, admit
+
+# Past this many, the tables are listed without their columns, so that the reply fits in a model's context.
+COLUMNS_LISTED = 500
+
+
+class WhichOntology(InTurn):
+    ontology: str = Field(description="A name from `sql` in list_products.")
+
+
+class WhichTables(WhichOntology):
+    table: Text | None = Field(None, description="Only this table, with its columns and joins.")
+
+
+class Select(WhichOntology):
+    sql: Annotated[Text, Field(max_length=MAX_CHARACTERS, description="One SELECT, in the warehouse's own dialect.")]
+    limit: Annotated[StrictInt, Field(ge=1, le=10_000)] = 1000
+
+
+class SchemaColumn(TypedDict):
+    name: str
+    type: ValueType
+    description: NotRequired[str]
+    sensitive: NotRequired[bool]
+
+
+class SchemaTable(TypedDict):
+    # Each name is spelled, and quoted, as a statement must have it.
+    name: str
+    description: str
+    key: NotRequired[list[str]]
+    columns: NotRequired[list[SchemaColumn]]
+    joins: NotRequired[list[str]]
+
+
+class Schema(TypedDict):
+    engine: str
+    sensitive_columns: SensitiveColumns
+    tables: list[SchemaTable]
+
+
+@tool(("GET", "sql/{ontology}"), keeps_request=True)
+def describe_ontology(call: Call, given: WhichTables) -> Done[Schema]:
+    """Gives the tables, columns and joins that run_sql may use. A large ontology lists only its tables: name one in
+    `table` for the rest. While `sensitive_columns` is refuse, a column marked sensitive cannot be used at all."""
+    grant, facts, scope = _granted(call, given.ontology)
+    names = {relation.entity: scope.spelled(relation) for relation in scope.relations}
+    wanted = sorted(entity for entity, name in names.items() if given.table in (None, entity, name))
+    if given.table is not None and not wanted:
+        raise unknown("table", given.table, names.values(), code="out_of_scope", status=404)
+    brief = given.table is None and sum(len(each.attributes) for each in facts.entities.values()) > COLUMNS_LISTED
+    tables = [
+        SchemaTable(name=names[entity], description=facts.entities[entity].description[:200])
+        if brief
+        else _table(entity, facts, scope, names)
+        for entity in wanted
+    ]
+    return Done(
+        Schema(engine=facts.engine, sensitive_columns=call.authority.profile.sensitive_columns, tables=tables),
+        hints=["There are too many columns to list. Call again with `table` for each that you need."] if brief else [],
+        signal=_signal(grant, wanted),
+        detail={"ontology": given.ontology},
+        parts=[grant.ontology],
+    )
+
+
+@tool(("POST", "sql"), keeps_request=True)
+def run_sql(call: Call, given: Select) -> Done[Read]:
+    """Runs one SELECT of your own on an ontology's tables, which describe_ontology lists. Prefer query_product where a
+    product can answer: nothing checks that your joins count each row once. Name the columns that you need."""
+    grant, _, scope = _granted(call, given.ontology)
+    require_room(call)
+    statement = admit(given.sql, scope, closed={})
+    selection = warehouse_at(grant.wrapped_url).select(statement, rows=given.limit + 1, size=MAX_RESULT_BYTES)
+    columns = [
+        ResultColumn(name=name, type=kind, label="", synonyms=[], additive=kind in NUMBERS and statement.adds_up(name))
+        for name, kind in selection.columns
+    ]
+    additive = all(column["additive"] for column in columns if column["type"] in NUMBERS)
+    rows, text = selection.rows, Salted.of("sql", given.sql)
+    return served(
+        given.ontology,
+        Read(columns=columns, rows=rows[: given.limit], truncated=len(rows) > given.limit, additive=additive),
+        signal=_signal(grant, statement.entities),
+        detail={
+            "ontology": given.ontology,
+            "entities": statement.entities,
+            "sensitive_columns": call.authority.profile.sensitive_columns,
+            # Salted, since the statement holds its values: a plain digest would confirm a guess at them.
+            "sql_hash": text.digest,
+        },
+        blobs=[text],
+        parts=[grant.ontology],
+    )
+
+
+def _granted(call: Call, name: str) -> tuple[SqlGrant, Facts, Scope]:
+    if not (grant := call.authority.sql.get(name)):
+        raise not_granted(f"No SQL on an ontology named {shown(name)}", name, call.authority.sql)
+    return grant, *_scope(name, grant.ontology_revision, call.authority.profile.sensitive_columns)
+
+
+@lru_cache(maxsize=32)
+def _scope(name: str, revision: str, sensitive_columns: SensitiveColumns) -> tuple[Facts, Scope]:
+    def relation(entity: str, fact: Entity) -> Relation:
+        refused = (name for name, each in fact.attributes.items() if each.sensitive and sensitive_columns == "refuse")
+        return Relation(entity, fact.namespace, fact.table, frozenset(fact.attributes), frozenset(refused))
+
+    facts = knowledge_at(name, revision).facts
+    return facts, Scope(facts.engine, (relation(*each) for each in facts.entities.items()))
+
+
+def _signal(grant: SqlGrant, entities: list[str]) -> Signal | None:
+    signals = knowledge_at(grant.ontology["name"], grant.ontology_revision).signals
+    return weakest(signals[fact_id("entity", name)] for name in entities) if entities else None
+
+
+def _table(entity: str, facts: Facts, scope: Scope, names: dict[str, str]) -> SchemaTable:
+    fact, written = facts.entities[entity], scope.language.written
+    joins = [
+        " AND ".join(
+            f"{names[entity]}.{written(near)} = {names[join.target]}.{written(far)}"
+            for near, far in join.columns.items()
+        )
+        for join in facts.joins.values()
+        if join.source == entity
+    ]
+    columns = [_column(written(name), attribute) for name, attribute in fact.attributes.items()]
+    key = [written(name) for name in fact.key]
+    return SchemaTable(name=names[entity], description=fact.description, key=key, columns=columns, joins=joins)
+
+
+def _column(name: str, attribute: Attribute) -> SchemaColumn:
+    column = SchemaColumn(name=name, type=attribute.shape.type)
+    if attribute.description:
+        column["description"] = attribute.description
+    if attribute.sensitive:
+        column["sensitive"] = True
+    return column
