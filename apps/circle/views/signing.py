@@ -1,8 +1,13 @@
+from urllib.parse import urlencode
+
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_http_methods
 
+from apps.circle.wording import counted
 from apps.core.inputs import parse
 from apps.core.pages import principal_of
 from apps.products.models import Product
@@ -11,18 +16,48 @@ from apps.trust.kinds import kind_named
 from apps.trust.selectors import as_yaml, find, standing
 from apps.trust.validation import Subject
 
+CAVEATS_SHOWN = 4
+
 
 @require_http_methods(["GET", "HEAD", "POST"])
 def sign(request: HttpRequest, kind: str, name: str) -> HttpResponse:
     principal, subject = principal_of(request), parse(Subject, {"kind": kind, "name": name})
-    if request.method == "POST":
-        outcome = services.sign(principal, subject.kind, subject.name, seen=request.POST.get("digest", ""))
-        messages.success(request, f"Signed the {outcome.kind} {outcome.name}.")
-        for caveat in outcome.caveats:
-            messages.warning(request, f"Caveat, {caveat}")
-        return redirect("home")
     principal.require_admin("sign")
+    back = way_back(request, _referrer(request))
+    if subject.kind == Product.kind:
+        return redirect(f"{reverse('sign_product', args=[subject.name])}?{urlencode({'next': back})}")
+    if request.method == "POST":
+        announce(request, services.sign(principal, subject.kind, subject.name, seen=request.POST.get("digest", "")))
+        return redirect(back)
     thing = find(principal, kind_named(subject.kind).model, subject.name)
-    readers = sorted(agent.name for agent in thing.agents.all()) if isinstance(thing, Product) else []
-    context = {"thing": thing, "definition": as_yaml(thing), "drift": standing(thing).drift, "readers": readers}
+    stands = standing(thing)
+    context = {
+        "thing": thing,
+        "definition": as_yaml(thing),
+        "changes": [f"`{path}`" for path in stands.drift],
+        "blocking": stands.blocking,
+        "back": back,
+        "here": f"{request.path}?{urlencode({'next': back})}",
+    }
     return render(request, "circle/sign.html", context)
+
+
+def announce(request: HttpRequest, outcome: services.Outcome) -> None:
+    messages.success(request, f"Signed the {outcome.kind} {outcome.name}.")
+    for caveat in outcome.caveats[:CAVEATS_SHOWN]:
+        messages.warning(request, f"Caveat, {caveat}")
+    if (more := len(outcome.caveats) - CAVEATS_SHOWN) > 0:
+        messages.warning(request, f"Its report has {counted(more, 'more caveat')}.")
+
+
+def way_back(request: HttpRequest, otherwise: str) -> str:
+    """The address in `next`, if it is one of ours."""
+    wanted = request.GET.get("next", "")
+    ours = wanted.startswith("/") and wanted.isprintable() and url_has_allowed_host_and_scheme(wanted, None)
+    return wanted if ours else otherwise
+
+
+def _referrer(request: HttpRequest) -> str:
+    origin, page = request.build_absolute_uri("/"), request.headers.get("Referer", "")
+    path = "/" + page.removeprefix(origin).lstrip("/\\")
+    return path if page.startswith(origin) and not path.startswith((request.path, reverse("sign-in"))) else "/"

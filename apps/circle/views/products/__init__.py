@@ -1,0 +1,1 @@
+"""The Products dialog: the list, the editor, and each product's own pages."""

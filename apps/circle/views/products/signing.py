@@ -1,0 +1,60 @@
+"""Validating a product, and signing the very report that was shown."""
+
+from typing import Any
+from urllib.parse import urlencode, urlsplit
+
+from django import forms
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_http_methods, require_POST
+
+from apps.circle.views.products.reading import find_product, under_review
+from apps.circle.views.signing import announce, way_back
+from apps.core.inputs import parse
+from apps.core.pages import ServiceForm, principal_of
+from apps.core.refusal import Refusal
+from apps.jobs.selectors import JobState, job_state
+from apps.ontology.selectors import Which
+from apps.trust import services
+from apps.trust.validation import Verifying, start_validation
+
+
+class Digests(ServiceForm):
+    digest = forms.CharField()
+    report = forms.CharField()
+
+
+@require_POST
+def validate(request: HttpRequest, name: str) -> HttpResponse:
+    given = parse(Verifying, {"kind": "product", "name": name, "mode": request.POST.get("mode", "live")})
+    job = start_validation(principal_of(request), given)
+    back = urlsplit(way_back(request, reverse("product", args=[name])))
+    # The page is told of the job, which may have failed before the page is drawn.
+    return redirect(back._replace(query=urlencode(QueryDict(back.query).dict() | {"job": job.id})).geturl())
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+def sign(request: HttpRequest, name: str) -> HttpResponse:
+    principal = principal_of(request)
+    principal.require_admin("sign")
+    product, back = find_product(request, name), way_back(request, reverse("product", args=[name]))
+
+    def signing(seen: dict[str, Any]) -> HttpResponse:
+        announce(request, services.sign(principal, product.kind, name, seen=seen["digest"], report=seen["report"]))
+        return redirect(back)
+
+    form = Digests(request.POST if request.method == "POST" else None)
+    context = {"form": form, "back": back, "failed": failed_job(request)}
+    return form.submit(signing) or render(
+        request, "circle/products/sign.html", under_review(request, product) | context
+    )
+
+
+def failed_job(request: HttpRequest) -> JobState | None:
+    """The job that the address names, if it failed. An address may be old, or someone else's."""
+    try:
+        job = job_state(principal_of(request), parse(Which, {"name": request.GET.get("job")}).name)
+    except Refusal:
+        return None
+    return job if job.state == "failed" else None

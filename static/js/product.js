@@ -1,0 +1,11 @@
+// A list that ends in a blank row gets another as soon as that one is filled. Without this, each post adds one.
+document.addEventListener("input", ({ target }) => {
+  const last = target.closest("[data-grows]")?.lastElementChild;
+  if (!last?.contains(target) || !target.value) return;
+  const controls = (row) => (row.matches("select") ? [row] : row.querySelectorAll("input, select"));
+  const blank = last.cloneNode(true);
+  for (const control of controls(blank)) control.value = control.options?.[0].value ?? "";
+  last.after(blank);
+  const [first] = controls(last);
+  if (first.options) first.options[0].text = "Remove this";
+});
