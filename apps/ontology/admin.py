@@ -7,9 +7,7 @@ from apps.core.admin import ServiceAdmin, site, time_column
 from apps.core.inputs import parse
 from apps.core.pages import ServiceForm
 from apps.core.principal import Principal
-from apps.ontology.models import Ontology
 from apps.ontology.services import NewConnection, connect
-from apps.trust.admin import SignableAdmin
 from apps.warehouse.models import Connection
 
 
@@ -37,8 +35,3 @@ class ConnectionAdmin(ServiceAdmin[Connection]):
         found = f": {done.entities} entities, {done.joins} joins" if given["ontology"] else ""
         changed = "".join(f" The {thing} has changed, and needs signing again." for thing in done.changed)
         return f"Connected {done.name} ({done.engine}){found}.{changed}"
-
-
-@admin.register(Ontology, site=site)
-class OntologyAdmin(SignableAdmin[Ontology]):
-    about = "What Assay knows of each database. Connecting makes one, and `assay apply` lays authored facts over it."

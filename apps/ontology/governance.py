@@ -43,7 +43,7 @@ class Offer:
 
 
 @dataclass(frozen=True)
-class Governance:
+class Summary:
     name: str
     owner: str | None
     digest: str
@@ -52,6 +52,10 @@ class Governance:
     validity: Validity
     # How many facts are in the review queue.
     owed: int
+
+
+@dataclass(frozen=True)
+class Governance(Summary):
     # The first is the next act.
     acts: list[Offer]
     # Both newest first.
@@ -67,21 +71,27 @@ class Released:
     signals: dict[str, Signal]
 
 
-def governance(principal: Principal, name: str) -> Governance:
-    ontology = find_readable(principal, name)
-    knowledge, moves = knowledge_at(name, ontology.revision), lifecycle_at(name, ontology.revision)
-    stage = moves.stage(ontology.digest)
-    obstacles = {act: _obstacle(principal, ontology, act) for act in ALLOWED[stage]}
-    return Governance(
-        name=name,
+def summary(ontology: Ontology) -> Summary:
+    knowledge = knowledge_at(ontology.name, ontology.revision)
+    return Summary(
+        name=ontology.name,
         owner=ontology.owner.name if ontology.owner else None,
         digest=ontology.digest,
         state=state(ontology),
-        stage=stage,
+        stage=lifecycle_at(ontology.name, ontology.revision).stage(ontology.digest),
         validity=validity(knowledge),
         owed=len(owed_review(knowledge)),
+    )
+
+
+def governance(principal: Principal, name: str) -> Governance:
+    ontology = find_readable(principal, name)
+    found, releases = summary(ontology), lifecycle_at(name, ontology.revision).releases()
+    obstacles = {act: _obstacle(principal, ontology, act) for act in ALLOWED[found.stage]}
+    return Governance(
+        **vars(found),
         acts=[Offer(act, obstacle.message if obstacle else None) for act, obstacle in obstacles.items()],
-        releases=[replace(release, notes={}) for release in moves.releases().values()],
+        releases=[replace(release, notes={}) for release in releases.values()],
         timeline=timeline(ontology.subject, limit=TIMELINE_LENGTH),
     )
 

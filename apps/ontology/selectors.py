@@ -54,6 +54,7 @@ class ListedFact:
     name: str
     value: Any
     entity: str | None
+    attribute: str | None
     origin: Origin
     confidence: Confidence
     provenance: Provenance
@@ -155,6 +156,7 @@ def _listed(claim: Claim, ontology: Ontology, knowledge: Knowledge) -> ListedFac
         name=claim.name,
         value=claim.value,
         entity=claim.entity,
+        attribute=claim.attribute,
         origin=claim.origin,
         confidence=claim.signal.confidence,
         provenance=claim.signal.provenance,
