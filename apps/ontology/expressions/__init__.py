@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from sqlglot import exp
 
+from apps.ontology.expressions.additivity import Additivity, additivity
 from apps.ontology.expressions.grammar import breaks, parse
 from apps.ontology.expressions.rewriting import rewritten
 from apps.ontology.expressions.shapes import mark_shapes, shape_of
@@ -20,10 +21,13 @@ class Expression:
     sql: str
     shape: Shape
     reads: list[str]
-    # Whether its values over separate groups add up to its value over them all.
-    additive: bool
+    additivity: Additivity
     # False where it may have a value over no rows, as a count has.
     null_over_nothing: bool
+
+    @property
+    def additive(self) -> bool:
+        return self.additivity > Additivity.NONE
 
 
 def compile_expression(text: str, name: str, entity: Entity, dialect: Dialect) -> Expression:
@@ -31,31 +35,15 @@ def compile_expression(text: str, name: str, entity: Entity, dialect: Dialect) -
         tree = parse(text, name, entity.attributes.keys(), ALIAS, dialect.sqlglot)
         reads = sorted({column.name for column in tree.find_all(exp.Column)})
         mark_shapes(tree, {each: entity.attributes[each].shape for each in reads})
-        shape, additive = shape_of(tree), _is_additive(tree)
+        shape, adds = shape_of(tree), additivity(tree)
         if shape.type == "boolean":
             raise breaks("it is a condition, not a measure. Count the rows: count(*) filter (where ...)")
         null_over_nothing = isinstance(_core(tree), exp.Sum | exp.Avg | exp.Min | exp.Max)
         sql = rewritten(tree, dialect).sql(dialect.sqlglot, comments=False)
     except RecursionError:
         raise breaks("it is nested too deeply. Simplify it") from None
-    return Expression(sql, shape, reads, additive, null_over_nothing)
+    return Expression(sql, shape, reads, adds, null_over_nothing)
 
 
 def _core(node: exp.Expr) -> exp.Expr:
     return _core(node.this) if isinstance(node, exp.Paren | exp.Filter) else node
-
-
-def _is_additive(node: exp.Expr) -> bool:
-    match node := _core(node):
-        case exp.Sum() | exp.Count():
-            return not isinstance(node.this, exp.Distinct)
-        case exp.Add() | exp.Sub():
-            return _is_additive(node.this) and _is_additive(node.expression)
-        case exp.Mul() if node.this.is_number:
-            return _is_additive(node.expression)
-        case exp.Mul() | exp.Div():
-            return _is_additive(node.this) and node.expression.is_number
-        case exp.Coalesce():
-            return _is_additive(node.this) and all(each.sql() == "0" for each in node.expressions)
-        case _:
-            return isinstance(node, exp.Neg) and _is_additive(node.this)

@@ -7,6 +7,7 @@ from sqlglot import exp
 
 from apps.core.refusal import shown, unknown
 from apps.ontology.expressions import Expression
+from apps.ontology.expressions.additivity import additivity
 from apps.ontology.expressions.grammar import (
     AGGREGATES,
     ARITHMETIC,
@@ -110,7 +111,7 @@ class _Expansion:
             raise breaks("it is a condition, not a measure. Filter on the metric in the request")
         timed = bool(tree.find(exp.Window)) or any(term.lag != NOW for term in self.terms.values())
         sql = rewritten(tree, self.dialect).sql(self.dialect.sqlglot, comments=False)
-        return Formula(sql, tuple(self.terms.values()), shape, additive, timed)
+        return Formula(sql, tuple(self.terms.values()), shape, additive and not timed, timed)
 
     def _expanded(self, tree: exp.Expr, lag: Lag, within: tuple[str, ...]) -> exp.Expr:
         def expand(node: exp.Expr) -> exp.Expr:
@@ -143,31 +144,21 @@ class _Expansion:
             return self._expanded(argument, replace(lag, periods=lag.periods + 1), within)
         if call.name.lower() == "previous_year":
             return self._expanded(argument, replace(lag, years=lag.years + 1), within)
+        if lag.periods:
+            raise breaks(
+                "a running total cannot be taken a period back, where it would start at another time. "
+                "Compare it with the year before; its change from the period before is the metric itself"
+            )
         added = self._expanded(argument, lag, within)
         if not self._adds_up(added):
             raise breaks(
                 f"a running total of {shown(argument.sql())} would be wrong, since its values do not add up from "
-                "period to period. Take it of a sum or a count, in the current period"
+                "period to period. Take it of a sum or a count, and in a + b or a - b put each sum in coalesce(..., 0)"
             )
         return exp.Window(this=exp.Sum(this=added), alias=exp.to_identifier(WINDOW), over="OVER")
 
-    def _adds_up(self, node: exp.Expr, *, may_be_null: bool = True) -> bool:
-        """In `a - b`, a group that has no `b` is NULL and loses its `a`, so the groups would not add up."""
-        match node:
-            case exp.Column():
-                term = self.terms[node.name]
-                aggregate = self.known.aggregates[term.metric]
-                return term.lag == NOW and aggregate.additive and (may_be_null or not aggregate.null_over_nothing)
-            case exp.Add() | exp.Sub():
-                return all(self._adds_up(each, may_be_null=False) for each in (node.this, node.expression))
-            case exp.Coalesce():
-                return self._adds_up(node.this) and all(each.sql() == "0" for each in node.expressions)
-            case exp.Mul() if node.this.is_number:
-                return self._adds_up(node.expression, may_be_null=may_be_null)
-            case exp.Mul() | exp.Div():
-                return node.expression.is_number and self._adds_up(node.this, may_be_null=may_be_null)
-            case _:
-                return isinstance(node, exp.Paren | exp.Neg) and self._adds_up(node.this, may_be_null=may_be_null)
+    def _adds_up(self, tree: exp.Expr) -> bool:
+        return bool(additivity(tree, lambda mark: self.known.aggregates[self.terms[mark].metric].additivity))
 
 
 def _parse(text: str, dialect: Dialect) -> exp.Expr:

@@ -28,7 +28,7 @@ def under_rules(blueprint: Blueprint, scan: Scan, rules: list[Condition]) -> Sca
     # The rows on the way to a rule's value have been judged along with the scan's own.
     judged = (test.path[: first_fan(test.path)] for test in own)
     context = {path[:end] for path in judged for end in range(1, len(path) + 1)}
-    fences = {}
+    scan, fences = replace(scan, tests=[*scan.tests, *own]), {}
     for reached in dict.fromkeys(path[:end] for path in scan.paths() for end in range(1, len(path) + 1)):
         if reached not in context:
             fences[reached] = [
@@ -36,7 +36,7 @@ def under_rules(blueprint: Blueprint, scan: Scan, rules: list[Condition]) -> Sca
                 for rule in rules
                 for path in to_one_paths(blueprint, reached[-1].target, rule.member)
             ]
-    return replace(scan, tests=[*scan.tests, *own], fences={path: tests for path, tests in fences.items() if tests})
+    return replace(scan, fences={path: tests for path, tests in fences.items() if tests})
 
 
 def _tests_of_root(blueprint: Blueprint, root: str, rules: list[Condition]) -> Iterator[Test]:

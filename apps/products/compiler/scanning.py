@@ -11,7 +11,7 @@ from apps.products.compiler.blueprint import Blueprint
 from apps.products.compiler.conditions import RANGES, Condition
 from apps.products.compiler.members import Member
 from apps.products.compiler.paths import Hop, Path
-from apps.products.compiler.plan import METRIC, REQUEST, Scan, Test
+from apps.products.compiler.plan import METRIC, REQUEST, Scan
 from apps.products.compiler.timing import distance
 from apps.warehouse.catalogue import Shape
 
@@ -148,9 +148,9 @@ class ScanWriter:
 
     def _rows_at(self, path: Path, group: int) -> str:
         """The table at the end of the path, less any rows that the end user may not see."""
-        entity = path[-1].target
-        fence: list[Test] | None = self.scan.fences.get(path) if group <= METRIC else None
-        if not fence:
+        entity, fence = path[-1].target, self.scan.fences.get(path)
+        # A far row that is to vouch for the scanned one must pass every rule. From there on, it is on its own way.
+        if not fence or (group > METRIC and path[-1].to_one):
             return self.blueprint.tables[entity]
         alias, names = self.terms.alias(), sorted(self.blueprint.facts.entities[entity].attributes)
         _, clauses = ScanWriter(self.terms, Scan(entity, [], [], fence)).write([], alias=alias)

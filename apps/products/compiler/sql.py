@@ -92,6 +92,8 @@ class Selection:
 
     def _merged(self) -> tuple[list[str], str]:
         """Stacks the scans' groups and regroups them. A join would not match one NULL group with another."""
+        # A first member with no rows names the columns, and gives each NULL beneath it a type.
+        header = ["0 AS scan", *(f"s0.{name} AS {name}" for name in self.fields)]
         stacked, regrouped = [], []
         for number, scan in enumerate(self.plan.scans):
             own = {metric: self.columns[Term(metric, scan.lag)] for metric in scan.metrics}
@@ -99,10 +101,9 @@ class Selection:
             padded = [*self.fields, *(name if name in own.values() else "NULL" for name in self.columns.values())]
             stacked.append(f"SELECT {number}, {', '.join(padded)} FROM s{number}{self._until_time_ends(scan)}")
             regrouped += [self._regrouped(metric, column, number) for metric, column in own.items()]
-        # A first member with no rows names the columns, and gives each NULL beneath it a type.
-        header = ", ".join(["0 AS scan", *(f"s0.{name} AS {name}" for name in self.fields), *self.columns.values()])
-        scans = ", ".join(f"s{number}" for number in range(len(stacked)))
-        union = " UNION ALL ".join([f"SELECT {header} FROM {scans} WHERE 1 = 0", *stacked])
+            # Not a join, of which SQLite allows only 64.
+            header += [f"(SELECT s{number}.{column} FROM s{number}) AS {column}" for column in own.values()]
+        union = " UNION ALL ".join([f"SELECT {', '.join(header)} FROM s0 WHERE 1 = 0", *stacked])
         return [*self.fields, *regrouped], f"FROM ({union}) stacked{self._grouping()}"
 
     def _until_time_ends(self, scan: Scan) -> str:

@@ -22,13 +22,14 @@ _LENGTHS: dict[Grain, tuple[int, int]] = {
 def time_field(blueprint: Blueprint, name: str, fields: list[Member], scans: list[Scan]) -> int:
     """The finest grain of the request's one time. Beside its year, a month's running total is the year to date."""
     grained = [index for index, each in enumerate(fields) if each.grain]
-    times = {(fields[index].attribute, scans[0].field_paths[index]) for index in grained}
-    if len(times) != 1:
+    times = ({(fields[index].attribute, scan.field_paths[index]) for index in grained} for scan in scans)
+    # Under a second spelling, the same grain would count as another dimension, and restart a running total.
+    if any(len(each) != 1 for each in times) or len({fields[index].grain for index in grained}) < len(grained):
         offers = [f"{each}:month" for each, member in blueprint.members.items() if member.stored.type in MOMENTS]
         message = (
             f"{name} goes by time, so it needs exactly one time among the dimensions, with a grain such as :month."
         )
-        raise Refusal("time_required", message, suggestions=offers[:10])
+        raise Refusal("time_required", message, suggestions=sorted(offers)[:10])
     index = min(grained, key=lambda index: list(GRAINS).index(str(fields[index].grain)))
     for scan in scans:
         if (fan := first_fan(path := scan.field_paths[index])) is not None:

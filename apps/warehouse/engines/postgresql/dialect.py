@@ -36,12 +36,20 @@ class PostgreSQLDialect(Dialect):
 
     def keeps_unique(self, namespace: str, table: str, columns: Sequence[str]) -> str:
         names = ", ".join(f"quote_ident({self.literal(column)})" for column in columns)
-        # Past its last key column, an index's definition is empty.
-        keys = (f"pg_get_indexdef(indexrelid, {place}, false) IN ({names}, '')" for place in range(1, len(columns) + 1))
+        # An index's INCLUDE columns follow its keys.
+        keys = (
+            f"(indnkeyatts < {place} OR pg_get_indexdef(indexrelid, {place}, false) IN ({names}))"
+            for place in range(1, len(columns) + 1)
+        )
+        # A table shows the rows of any that inherits from it, and its index covers them only if they are partitions.
+        covered = (
+            "(pg_partition_root(indrelid) IS NOT NULL "
+            "OR NOT EXISTS (SELECT 1 FROM pg_catalog.pg_inherits WHERE inhparent = indrelid))"
+        )
         return (
             f"EXISTS (SELECT 1 FROM pg_catalog.pg_index WHERE indrelid = {self.literal(self.quote(namespace, table))}"
             f"::regclass AND indisunique AND indisvalid AND indpred IS NULL AND indnkeyatts <= {len(columns)} "
-            f"AND {' AND '.join(keys)})"
+            f"AND {' AND '.join(keys)} AND {covered})"
         )
 
     def contains(self, text: str, part: str) -> str:
