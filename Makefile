@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check
 
-.PHONY: setup demo test lint bench lock
+.PHONY: setup demo test prove lint bench lock
 
 setup: .venv/base.installed
 
@@ -16,6 +16,12 @@ test: .venv/dev.installed
 
 test-%: .venv/dev.installed
 	TEST_STORE=$* $(BIN)/pytest -p no:cacheprovider
+
+# The compiler against a row-by-row evaluator, on each engine. `make prove SEEDS=1000:2000` draws other warehouses.
+SEEDS ?= 0:500
+prove: .venv/dev.installed
+	scripts/need postgresql
+	PROOF_SEEDS=$(SEEDS) $(BIN)/pytest -p no:cacheprovider --quiet --capture=no tests/products/test_right_or_refused.py
 
 lint: .venv/dev.installed
 	$(BIN)/ruff check
