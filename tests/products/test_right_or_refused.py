@@ -113,7 +113,7 @@ def test_a_key_that_has_gained_a_duplicate_never_multiplies_a_number(new_warehou
                         if not replies.refusals(world, request):
                             counts.update(outcomes(world, request, ask)[:2])
                     except Refusal as refusal:
-                        counts[refusal.code if f"Rows of {doubled} " in refusal.message else refusal.message] += 1
+                        counts[refusal.code if f"without {doubled};" in refusal.message else refusal.message] += 1
     report(url, counts)
     assert counts.keys() == {"compared", "with rows", "duplicate_keys"}
 
