@@ -9,7 +9,7 @@ from benchmarks.failure import Failure
 from benchmarks.report import Row, heading, table
 from benchmarks.stage import Stage, staged
 
-GOALS = ("compile", "read", "rest", "mcp", "turn", "sequence", "memory")
+GOALS = ("compile", "sql", "read", "rest", "mcp", "turn", "sequence", "memory")
 
 
 @click.command()
@@ -30,9 +30,9 @@ def main(goals: tuple[str, ...], store: str) -> None:
 
 
 def measure(stage: Stage, goals: set[str]) -> list[Row]:
-    from benchmarks.goals import compiling, reading, sequencing, serving
+    from benchmarks.goals import compiling, querying, reading, sequencing, serving
 
-    in_process = {"compile": compiling, "read": reading, "sequence": sequencing}
+    in_process = {"compile": compiling, "sql": querying, "read": reading, "sequence": sequencing}
     rows = {name: module.measure(stage) for name, module in in_process.items() if name in goals}
     if served := goals - in_process.keys():
         rows |= serving.measure(stage, served)

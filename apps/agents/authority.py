@@ -10,13 +10,14 @@ from apps.accounts.tokens import token_hash
 from apps.agents.profile import Profile
 from apps.core.principal import Principal
 from apps.core.store import fetch
+from apps.ontology.editions import Head
 
 _AGENT = "a.id, a.owner_id, CAST(a.document AS text), a.name, a.digest, a.signed_digest, a.signature_id"
-_ONTOLOGY = "o.name, o.digest, o.signed_digest, o.signature_id, o.revision, c.wrapped_url"
+_ONTOLOGY = "o.name, o.revision, o.digest, o.signed_digest, o.signature_id, c.wrapped_url"
 
 # A row to each grant. Joining both kinds at once would give one to each pair of them.
 _QUERY = f"""
-SELECT {_AGENT}, p.name, p.digest, p.signed_digest, p.signature_id, {_ONTOLOGY}
+SELECT {_AGENT}, p.name, p.digest, p.signed_digest, p.signature_id, p.drifted, {_ONTOLOGY}
 FROM accounts_apikey k
 JOIN agents_agent a ON a.name = k.agent
 LEFT JOIN agents_agent_products g ON g.agent_id = a.id
@@ -25,7 +26,7 @@ LEFT JOIN ontology_ontology o ON o.id = p.ontology_id
 LEFT JOIN warehouse_connection c ON c.id = o.connection_id
 WHERE k.token_hash = %s AND k.revoked_at IS NULL
 UNION ALL
-SELECT {_AGENT}, NULL, NULL, NULL, NULL, {_ONTOLOGY}
+SELECT {_AGENT}, NULL, NULL, NULL, NULL, NULL, {_ONTOLOGY}
 FROM accounts_apikey k
 JOIN agents_agent a ON a.name = k.agent
 JOIN agents_agent_sql g ON g.agent_id = a.id
@@ -46,14 +47,15 @@ class Part(TypedDict):
 
 class Grant(NamedTuple):
     product: Part
-    ontology: Part
-    ontology_revision: str
+    # It differs whenever the product has been edited or signed.
+    version: object
+    drifted: bool
+    ontology: Head
     wrapped_url: str
 
 
 class SqlGrant(NamedTuple):
-    ontology: Part
-    ontology_revision: str
+    ontology: Head
     wrapped_url: str
 
 
@@ -78,11 +80,11 @@ def authority_of(token: str) -> Authority | None:
         return None
     grants, sql = {}, {}
     for row in rows:
-        product, ontology, reach = row[7:11], row[11:15], row[15:]
+        product, drifted, ontology, url = row[7:11], row[11], Head(*row[12:17]), row[17]
         if product[0]:
-            grants[product[0]] = Grant(_part("product", *product), _part("ontology", *ontology), *reach)
-        elif ontology[0]:
-            sql[ontology[0]] = SqlGrant(_part("ontology", *ontology), *reach)
+            grants[product[0]] = Grant(_part("product", *product), product, bool(drifted), ontology, url)
+        elif ontology.name:
+            sql[ontology.name] = SqlGrant(ontology, url)
     agent_id, owner_id, document, *agent = rows[0][:7]
     return Authority(agent_id, owner_id, _part("agent", *agent), _profile(document), grants, sql)
 

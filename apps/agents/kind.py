@@ -7,9 +7,12 @@ from apps.core.inputs import Name
 from apps.core.principal import Principal
 from apps.core.refusal import at, unknown
 from apps.evidence.verifier import Json
+from apps.ontology.editions import release_in_force
+from apps.ontology.models import Ontology
 from apps.trust.kinds import Definition, Kind, State, Validator
 from apps.trust.models import Signable
 from apps.trust.report import Mode, Objection, Report
+from apps.trust.selectors import find
 
 
 class AgentDefinition(Definition, Profile):
@@ -27,6 +30,9 @@ class AgentKind(Kind[Agent, AgentDefinition]):
         for gate in definition.gates.keys() - PROTECTING.keys():
             with at("gates", gate):
                 raise unknown("gate", gate, PROTECTING)
+        for name, release in definition.pins.items():
+            with at("pins", name):
+                release_in_force(name, find(principal, Ontology, name).revision, release)
         allowed_before = Agent.objects.filter(pk=thing.pk, document__sensitive_columns="allow").exists()
         for what in (PRODUCTS, SQL):
             thing.document.pop(what.key, None)

@@ -1,6 +1,8 @@
 """An agent's limits and gate postures: the part of its definition that a signature covers."""
 
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import Field, StrictInt
 
 from apps.core.inputs import Input, Name, Text
 
@@ -19,6 +21,8 @@ class Profile(Input):
     denied_tools: list[Text] = []
     # For its own SQL. A product shows the attributes that it lists, sensitive or not.
     sensitive_columns: SensitiveColumns = "refuse"
+    # By ontology, the release that it reads, whatever has been edited since.
+    pins: dict[Name, Annotated[StrictInt, Field(ge=1, lt=10**9)]] = {}
 
     def mode(self, gate: str) -> Mode:
         return self.gates.get(gate) or (PROTECTING[gate] if self.posture == "protect" else "observe")

@@ -78,6 +78,9 @@ _ATTEMPTS = {
     "open_turn": "opening a turn",
     "list_products": "listing the products",
     "describe_product": "describing a product",
+    "describe_entity": "describing an entity",
+    "describe_metric": "describing a metric",
+    "resolve_join": "resolving a join",
     "query_product": "a read",
     "describe_ontology": "describing an ontology",
     "run_sql": "a statement of its own",
@@ -89,6 +92,9 @@ _ATTEMPTS = {
 _DONE = {
     "open_turn": "Opened the turn with the question",
     "list_products": "Listed the products that it may read",
+    "describe_entity": "Looked up an entity",
+    "describe_metric": "Looked up a metric",
+    "resolve_join": "Looked up a join",
     "screen_text": "Had a text screened",
 }
 

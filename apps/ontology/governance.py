@@ -1,25 +1,23 @@
 """Takes an ontology from draft to release, as far as its validity allows."""
 
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 from pydantic import Field
 
+from apps.core.caching import latest_only
 from apps.core.principal import Principal
 from apps.core.refusal import Refusal
 from apps.evidence.verifier import Json
 from apps.ontology.authoring import save
 from apps.ontology.claims import DEFAULTS
-from apps.ontology.facts import Facts
 from apps.ontology.models import Ontology
 from apps.ontology.overlay import Knowledge
 from apps.ontology.selectors import Which, find_readable, knowledge_at, owed_review
-from apps.ontology.signal import Signal
 from apps.ontology.validity import Validity, validity
 from apps.trust import lifecycle
 from apps.trust.kinds import State
 from apps.trust.lifecycle import ALLOWED, Act, Lifecycle, Release, Stage
-from apps.trust.selectors import state, verified_content
+from apps.trust.selectors import state
 from apps.trust.services import changing_definitions, require_as_seen, sign
 from apps.trust.timeline import Happening, timeline
 
@@ -61,14 +59,6 @@ class Governance(Summary):
     # Both newest first.
     releases: list[Release]
     timeline: list[Happening]
-
-
-@dataclass(frozen=True)
-class Released:
-    """An ontology's facts and signals as they were at a release."""
-
-    facts: Facts
-    signals: dict[str, Signal]
 
 
 def summary(ontology: Ontology) -> Summary:
@@ -119,28 +109,9 @@ def retire_release(principal: Principal, given: WhichRelease) -> Governance:
     return governance(principal, given.name)
 
 
-@lru_cache(maxsize=64)
+@latest_only
 def lifecycle_at(name: str, revision: str) -> Lifecycle:
     return Lifecycle.of(Ontology(name=name).subject)
-
-
-def release_in_force(name: str, revision: str, number: int) -> Release:
-    releases = lifecycle_at(name, revision).releases()
-    if number not in releases or releases[number].retired:
-        live = [str(each) for each, release in releases.items() if not release.retired]
-        fix = f"Pin release {' or '.join(live[:3])}" if live else "Release it"
-        problem = "is retired" if number in releases else "does not exist"
-        message = f"Release {number} of the ontology {name} {problem}. {fix}, or take the agent's pin away."
-        raise Refusal("release_retired" if number in releases else "unknown_name", message, status=409)
-    return releases[number]
-
-
-@lru_cache(maxsize=16)
-def released_at(name: str, revision: str, number: int) -> Released:
-    release = release_in_force(name, revision, number)
-    facts = Facts.model_validate(verified_content(release.signature).content)
-    noted = {fact: Signal(*parts) for fact, parts in release.notes["signals"].items()}
-    return Released(facts, dict.fromkeys(facts.ids(), DEFAULTS["catalogue"]) | noted)
 
 
 def _obstacle(principal: Principal, ontology: Ontology, act: Act) -> Refusal | None:

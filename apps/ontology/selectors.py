@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic import Field
 
+from apps.core.caching import latest_only
 from apps.core.inputs import Input, Name, Text
 from apps.core.principal import Principal
 from apps.core.reply import Confidence, Provenance
@@ -72,16 +73,11 @@ class FactPage:
     total: int
 
 
-# By name, with its revision. Only the latest is kept, since one of 500 tables takes megabytes.
-_KNOWN: dict[str, tuple[str, Knowledge]] = {}
-
-
 def knowledge_at(name: str, revision: str) -> Knowledge:
     """The ontology at that revision or, if it has just been changed, a later one."""
-    if not (kept := _KNOWN.get(name)) or kept[0] != revision:
-        ontology = Ontology.objects.get(name=name)
-        kept = _KNOWN[name] = ontology.revision, knowledge_of(ontology)
-    return kept[1]
+    found, knowledge = _loaded(name, revision)
+    # Asking again files it under its own revision. That one may yet be rolled back, and this one be current again.
+    return knowledge if found == revision else _loaded(name, found)[1]
 
 
 def knowledge_of(ontology: Ontology) -> Knowledge:
@@ -141,6 +137,12 @@ def owed_review(knowledge: Knowledge) -> list[Claim]:
     return [
         each for each in knowledge.claims.values() if each.signal.confidence != "HIGH" or each.id in knowledge.misfits
     ]
+
+
+@latest_only
+def _loaded(name: str, _: str) -> tuple[str, Knowledge]:
+    ontology = Ontology.objects.get(name=name)
+    return ontology.revision, knowledge_of(ontology)
 
 
 def _reads_all(principal: Principal) -> bool:

@@ -39,6 +39,15 @@ class Signal:
                 return "LOW" if guessed else "MEDIUM"
 
     @property
+    def origin(self) -> str:
+        """How a guess came about, in words."""
+        return (
+            f"which {self.model or 'a model'} suggested"
+            if self.inference_method == "llm_suggested"
+            else "which a query log suggested"
+        )
+
+    @property
     def provenance(self) -> Provenance:
         provenance = Provenance(
             source=_SOURCES[self.inference_method],

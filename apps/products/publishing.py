@@ -72,8 +72,8 @@ def _written(product: Product, given: Publishing) -> Published:
     views, skipped, statements = {}, {}, [f"CREATE SCHEMA IF NOT EXISTS {quote(schema)}"]
     for metric in given.metrics or sorted(blueprint.metrics):
         try:
-            usual = _usual_dimensions(blueprint, metric, grid.get(metric, []), tagged)
-            dimensions = usual if given.dimensions is None else given.dimensions
+            if (dimensions := given.dimensions) is None:
+                dimensions = _usual_dimensions(blueprint, metric, grid.get(metric, []), tagged)
             select = _select(blueprint, schema, metric, dimensions)
         except Refusal as refusal:
             if given.metrics:

@@ -4,8 +4,9 @@ from functools import lru_cache
 
 import orjson
 
+from apps.core.caching import latest_only
+from apps.ontology.editions import Edition
 from apps.ontology.facts import Facts
-from apps.ontology.governance import released_at
 from apps.ontology.selectors import knowledge_at
 from apps.products.compiler.blueprint import Blueprint, Manifest
 from apps.products.content import Content, composed, freeze
@@ -39,14 +40,19 @@ def signed_blueprint(signature_id: str, digest: str) -> Blueprint | None:
     return Content.model_validate(signed.content).blueprint() if signed.digest == digest else None
 
 
-@lru_cache(maxsize=256)
-def signed_on_release(name: str, state: object, revision: str, release: int) -> tuple[str, str] | None:
+def signed_on_release(name: str, version: object, edition: Edition) -> tuple[str, str] | None:
     """The latest signature, and its digest, that covers today's manifest with that release's facts.
 
-    `state` must differ whenever the product has been edited or signed.
+    `version` must differ whenever the product has been edited or signed.
     """
+    return _signed_on((name, edition.digest), (version, edition))
+
+
+@latest_only
+def _signed_on(key: tuple[str, str], state: tuple[object, Edition]) -> tuple[str, str] | None:
+    (name, _), (_, edition) = key, state
     product = Product.objects.get(name=name)
-    wanted = freeze(manifest_of(product), released_at(product.ontology.name, revision, release).facts)
+    wanted = freeze(manifest_of(product), edition.facts)
     for each in Signature.objects.filter(kind=product.kind, name=name).order_by("-signed_at").iterator():
         signed = Content.model_validate(orjson.loads(each.content))
         if (signed.manifest, signed.facts) == (wanted.manifest, wanted.facts):
@@ -54,8 +60,8 @@ def signed_on_release(name: str, state: object, revision: str, release: int) -> 
     return None
 
 
-@lru_cache(maxsize=256)
-def ruled_tables(name: str, state: object) -> frozenset[tuple[str, str]]:
+@latest_only
+def ruled_tables(name: str, version: object) -> frozenset[tuple[str, str]]:
     """The tables that could show what the product's row rules hide: its own, and any that hangs from a ruled one.
 
     Both the signed rules and the edited ones count, so that an edit which nobody has signed opens nothing.

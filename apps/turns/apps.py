@@ -14,5 +14,5 @@ class TurnsConfig(AppConfig):
 
         AUDITORS["turn"] = SEALS
         register(SURFACE_BREACH)
-        for module in ("reading", "selecting", "answering"):
+        for module in ("reading", "describing", "selecting", "answering"):
             import_module(f"apps.turns.tools.{module}")

@@ -1,7 +1,7 @@
 """What every read shares, whether a product compiled its statement or the agent wrote it."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NotRequired
 
 import orjson
 from django.http import HttpResponse
@@ -9,11 +9,11 @@ from typing_extensions import TypedDict
 
 from apps.agents.authority import Part
 from apps.core.api import CSV
-from apps.core.refusal import Refusal, nearest
+from apps.core.refusal import Refusal
 from apps.core.spreadsheet import to_csv
 from apps.evidence.services import Salted
 from apps.evidence.verifier import Json
-from apps.ontology.signal import Signal
+from apps.ontology.editions import OntologyStanding
 from apps.products.reads import ResultColumn
 from apps.turns.table import Call, Done
 from apps.warehouse.engine import too_large
@@ -23,20 +23,17 @@ MAX_RESULT_BYTES = 10_000_000
 MAX_STEPS = 100
 
 
-class Read(TypedDict):
+class OfAnOntology(TypedDict):
+    # `resting_on` adds it to every reply that uses facts.
+    ontology: NotRequired[OntologyStanding]
+
+
+class Read(OfAnOntology):
     columns: list[ResultColumn]
     rows: list[list[Any]]
     truncated: bool
     # Whether every metric's cells may be added across rows.
     additive: bool
-
-
-def not_granted(nothing: str, name: str, granted: Iterable[str]) -> Refusal:
-    """The same words whether or not the thing exists."""
-    near = nearest(name, granted)
-    instead = f"Use {' or '.join(near)}, or ask" if near else "Ask"
-    message = f"{nothing} is granted to this agent. {instead} its owner for a grant."
-    return Refusal("not_granted", message, status=403, suggestions=near)
 
 
 def require_room(call: Call) -> None:
@@ -50,10 +47,9 @@ def served(
     read: Read,
     *,
     hints: Sequence[str] = (),
-    signal: Signal | None,
     detail: Json,
     blobs: Sequence[Salted],
-    parts: Sequence[Part],
+    parts: Sequence[Part] = (),
 ) -> Done[Read]:
     """Keeps the rows as the step's `result`, which makes them a source for the answer under that name."""
     kept, count = orjson.dumps({"name": name, **read}), len(read["rows"])
@@ -65,7 +61,6 @@ def served(
         read,
         "success" if count else "empty",
         hints,
-        signal,
         detail={**detail, "row_count": count, "truncated": read["truncated"]},
         blobs=[*blobs, Salted.of("result", kept.decode())],
         parts=parts,

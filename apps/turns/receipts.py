@@ -120,7 +120,7 @@ def end_user_of(first_step: Json) -> EndUser | None:
 
 def weakest_recorded(details: Iterable[Json]) -> Signal | None:
     provenances = [detail["provenance"] for detail in details if "provenance" in detail]
-    signals = [Signal(each["inference_method"], each["validation_state"]) for each in provenances]
+    signals = [Signal(each["inference_method"], each["validation_state"], each.get("model")) for each in provenances]
     return weakest(signals) if signals else None
 
 
@@ -154,7 +154,9 @@ def _cited_read(call: Call, receipt: str) -> Json:
     if step is None or step["parts"][0]["name"] != call.authority.agent["name"]:
         message = f"{shown(receipt)} is not the receipt of a read by this agent. Cite `receipt.id` from a read's reply."
         raise Refusal("unknown_receipt", message, status=404)
-    if (read_for := end_user_of(steps[0])) and getattr(call.end_user(), "id", None) != read_for.id:
+    # The values that a row rule went by are as much a part of who asked as the id is.
+    keys = {"id", *step["detail"].get("ruled_by", ())}
+    if (read_for := end_user_of(steps[0])) and _values(call.end_user(), keys) != _values(read_for, keys):
         message = f"The receipt {receipt} is of a read for another end user. Read again in this turn."
         raise Refusal("wrong_end_user", message, status=403)
     read, authority = step["detail"], call.authority
@@ -162,6 +164,10 @@ def _cited_read(call: Call, receipt: str) -> Json:
         message = f"The receipt {receipt} is of a read that is no longer granted. Answer without it."
         raise Refusal("not_granted", message, status=403)
     return step
+
+
+def _values(end_user: EndUser | None, keys: set[str]) -> Json:
+    return end_user.model_dump(include=keys) if end_user else {}
 
 
 def _still_selects(authority: Authority, read: Json) -> bool:

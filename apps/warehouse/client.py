@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import lru_cache
 from typing import Any, TypeVar
 
@@ -31,6 +31,8 @@ class Warehouse:
     def __init__(self, url: str) -> None:
         self.engine = engine_for(url)
         self._url = url
+        # Two connections to one database may spell its host in different ways, but not its name.
+        self.database = self.engine.database(url)
         self._idle: deque[Any] = deque()
 
     def fetch(self, sql: str, parameters: Sequence[object] = ()) -> Rows:
@@ -43,6 +45,14 @@ class Warehouse:
 
     def catalogue(self) -> Catalogue:
         return self.engine.catalogue(self.fetch)
+
+    def change(self, script: str) -> None:
+        """A person's own change to the warehouse: all or nothing, on a link of its own that is then closed."""
+        with closing(self.open(settings.ASSAY_WAREHOUSE_TIMEOUT)) as link:
+            self.engine.change(link, script)
+
+    def open(self, timeout: float) -> Any:
+        return self.engine.open(self._url, timeout)
 
     def close(self) -> None:
         while link := self._kept():
@@ -61,7 +71,7 @@ class Warehouse:
             except Refusal as refusal:
                 if refusal.code not in _STALE:
                     raise
-        return self._on(self.engine.open(self._url, settings.ASSAY_WAREHOUSE_TIMEOUT), work)
+        return self._on(self.open(settings.ASSAY_WAREHOUSE_TIMEOUT), work)
 
     def _on(self, link: Any, work: Callable[[Any], Result]) -> Result:
         try:

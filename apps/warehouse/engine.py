@@ -46,6 +46,13 @@ class Engine(Dialect, Generic[Link]):
     def normalised(self, url: str) -> str:
         return url
 
+    def database(self, url: str) -> str:
+        return url
+
+    def change(self, link: Link, script: str) -> None:
+        """Runs a script in one transaction that may write."""
+        raise Refusal("unsupported_engine", f"Assay changes no {self.name} database. Use PostgreSQL.", status=409)
+
     @abstractmethod
     def open(self, url: str, timeout: float) -> Link: ...
 
@@ -88,7 +95,7 @@ def timed_out(seconds: float) -> Refusal:
 def rejected(cause: str) -> Refusal:
     message = (
         f"The warehouse rejected the statement: {cause}. If its tables or rights have changed, "
-        "an administrator must run `assay connect` again and sign what moved."
+        "an administrator must run `assay ontology refresh` and sign what moved."
     )
     return Refusal("warehouse_rejected", message, status=409)
 
@@ -97,7 +104,7 @@ def mistyped() -> Refusal:
     message = (
         "A column holds a value that is not of its declared type, such as text among numbers or a date that is not "
         "in ISO 8601 form, so the result could be wrong. An administrator must correct the data or, if the type has "
-        "changed, run `assay connect` again."
+        "changed, run `assay ontology refresh`."
     )
     return Refusal("mistyped_data", message, status=409)
 

@@ -85,7 +85,7 @@ def sample(
     while waiting and time.monotonic() < deadline:
         try:
             # A link of its own, since a link's time limit is set as it opens.
-            link = engine.open(warehouse._url, seconds)
+            link = warehouse.open(seconds)
         except Refusal:
             return
         with closing(link):

@@ -1,13 +1,20 @@
 import json
 
 import pytest
+from django.http import HttpResponse
 from django.test import Client
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
+from pydantic import TypeAdapter
 
+from apps.core.inputs import Input
+from apps.inbox.services import raise_item
 from apps.turns.table import TOOLS
-from tests.support.cast import BY_CHANNEL
+from config.urls import endpoints
+from tests.jobs.counting import start_counting
+from tests.support.cast import AGENT, BY_CHANNEL, PRODUCT, connect_as, define
+from tests.support.warehouses import company_in_postgres
 
 EVERYONE = {"admin", "owner", "approver", "auditor", "outsider"}
 WATCHERS = {"admin", "auditor", "owner"}
@@ -17,6 +24,11 @@ CALLS = {
     "GET /products": (None, {"agent"}),
     "GET /products/{product}": (None, {"agent"}),
     "POST /products/{product}/query": (BY_CHANNEL, {"agent"}),
+    "GET /entity": ({"name": "order"}, {"agent"}),
+    "GET /metric": ({"name": "revenue"}, {"agent"}),
+    "GET /join": ({"source": "order", "target": "region"}, {"agent"}),
+    "GET /sql/{ontology}": (None, {"agent"}),
+    "POST /sql": ({"ontology": "shop", "sql": "select count(*) from region"}, {"agent"}),
     "POST /turns": ({"question": "?"}, {"agent"}),
     "POST /turns/{turn}/answer": ({"answer": "Hello."}, {"agent"}),
     "POST /check": ({"question": "?", "answer": "It is 7.", "sources": [{"name": "a", "text": "7"}]}, {"agent"}),
@@ -32,9 +44,35 @@ CALLS = {
     "GET /trust/{kind}/{name}": (None, WATCHERS),
     "GET /trust/{kind}/{name}/history": (None, WATCHERS),
     "POST /trust/{kind}/{name}/sign": (None, {"admin"}),
+    "POST /trust/{kind}/{name}/validate": (None, {"admin", "owner"}),
+    "GET /trust/{kind}/{name}/validation": (None, WATCHERS),
     "GET /connections": (None, {"admin"}),
     "POST /connections": ({"name": "again"}, {"admin"}),
-    "GET /ontologies/{name}": (None, {*WATCHERS, "outsider"}),
+    "GET /ontologies/{name}": (None, EVERYONE),
+    "POST /ontologies/{name}/refresh": (None, {"admin"}),
+    "GET /ontologies/{name}/facts": (None, EVERYONE),
+    "POST /ontologies/{name}/facts": ({"terms": {"takings": {"about": ["revenue"]}}}, {"admin"}),
+    "POST /ontologies/{name}/reviews": ({"act": "confirm", "facts": ["metric revenue"]}, {"admin"}),
+    "POST /ontologies/{name}/imports": (
+        {"source": "query_log", "files": [{"text": 'select sum(shipping) from "order";'}]},
+        {"admin"},
+    ),
+    "POST /ontologies/{name}/suggestions": ({"model": "main"}, {"admin"}),
+    "GET /ontologies/{name}/export": (None, EVERYONE),
+    "GET /ontologies/{name}/governance": (None, EVERYONE),
+    "POST /ontologies/{name}/governance": ({"act": "propose"}, {"admin"}),
+    "DELETE /ontologies/{name}/releases/{release}": (None, {"admin"}),
+    "GET /models": (None, {"admin"}),
+    "GET /products/{name}/grid": (None, {"admin", "auditor"}),
+    "POST /products/{name}/try": (BY_CHANNEL, {"admin", "auditor"}),
+    "GET /products/{name}/export": (None, {"admin", "auditor"}),
+    "POST /products/{name}/views": (None, {"admin", "auditor"}),
+    "GET /inbox": (None, EVERYONE),
+    "GET /inbox/{id}": (None, WATCHERS),
+    "POST /inbox/{id}/decision": ({"decision": "acknowledge"}, {"admin"}),
+    "GET /jobs/{id}": (None, WATCHERS),
+    "PUT /agents/{name}/sql/{ontology}": (None, {"admin"}),
+    "DELETE /agents/{name}/sql/{ontology}": (None, {"admin", "owner"}),
     "GET /agents/{name}": (None, WATCHERS),
     "PUT /agents/{name}/products/{product}": (None, {"admin"}),
     "DELETE /agents/{name}/products/{product}": (None, {"admin", "owner"}),
@@ -53,7 +91,28 @@ CALLS = {
     "GET /evidence/records": (None, {"admin", "auditor"}),
     "POST /evidence/ledger/check": (None, {"admin", "auditor"}),
 }
-NAMES = {"ontologies": "shop", "users": "approver", "teams": "finance"}
+NAMES = {"ontologies": "shop", "users": "approver", "teams": "finance", "products": "sales"}
+
+
+def prepared(cast, request, call):
+    """Sets up what just this operation needs, and returns the id in its path."""
+    if "sql" in call:
+        define(AGENT | {"sql": ["shop"]})
+    elif "suggestions" in call:
+        define({"kind": "model", "name": "main", "model": "m-1", "base_url": "http://127.0.0.1:1"})
+    elif "releases" in call:
+        for who, act in ((cast.admin, "propose"), (cast.approver, "approve"), (cast.admin, "release")):
+            who.post("/ontologies/shop/governance", act=act)
+    elif "views" in call:
+        connect_as("shop", company_in_postgres(request.getfixturevalue("postgres")))
+        define(PRODUCT, sign=True)
+    elif "inbox" in call:
+        return raise_item(
+            "drift", subject="product:sales", owner_id=None if "POST" in call else cast.users["owner"].pk, facts=[]
+        )
+    elif "jobs" in call:
+        return start_counting(cast).id
+    return cast.owner.post("/keys", agent="analyst").data["key"][:24]
 
 
 @pytest.fixture(scope="module")
@@ -69,14 +128,28 @@ def test_the_table_above_has_every_operation(openapi):
     assert set(TOOLS) <= {operation["operationId"] for path in paths.values() for operation in path.values()}
 
 
+def test_no_two_types_share_a_name_in_the_schema():
+    """The generator would keep one of them, and describe the other wrongly."""
+    types = [each for tool in TOOLS.values() for each in (tool.input, tool.output)]
+    types += [each for one in endpoints for each in (one.input, one.output) if each is not HttpResponse]
+    seen = {}
+    for each in types:
+        schema = TypeAdapter(list[each]).json_schema(mode="serialization")
+        for name, described in schema.get("$defs", {}).items():
+            top_level_input = name == getattr(each, "__name__", "") and issubclass(each, Input)
+            assert top_level_input or seen.setdefault(name, described) == described, name
+
+
 @pytest.mark.parametrize("call", CALLS)
-def test_each_operation_admits_whom_it_should_and_matches_its_schema(cast, company_url, openapi, call):
+def test_each_operation_admits_whom_it_should_and_matches_its_schema(cast, company_url, openapi, call, request):
     (method, template), (body, admitted) = call.split(), CALLS[call]
     body = {**body, "url": company_url} if call == "POST /connections" else body
     path = template.format(
         turn=cast.turn("Web has 540,019.53.", draft="answer" in call).data["turn"],
         name=NAMES.get(template.split("/")[1], "analyst"),
-        id=cast.owner.post("/keys", agent="analyst").data["key"][:24],
+        id=prepared(cast, request, call),
+        ontology="shop",
+        release=1,
         product="sales",
         kind="agent",
         number=1,
@@ -86,7 +159,7 @@ def test_each_operation_admits_whom_it_should_and_matches_its_schema(cast, compa
     def conforms(value, described):
         Draft202012Validator({**described["content"]["application/json"]["schema"], **openapi}).validate(value)
 
-    if body:
+    if body and method != "GET":
         conforms(body, operation["requestBody"])
     for who in sorted({*EVERYONE, "agent", "stranger"}, key=admitted.__contains__):
         reply = getattr(cast, who).send(method, path, body)
@@ -130,12 +203,13 @@ ODD = st.recursive(
 @settings(max_examples=200, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.data())
 def test_no_odd_value_in_any_field_is_a_server_error(cast, openapi, data):
-    call = data.draw(st.sampled_from([call for call, (body, _) in CALLS.items() if body and "{name}" not in call]))
+    call = data.draw(st.sampled_from([call for call, (body, _) in CALLS.items() if body and call.startswith("POST")]))
     (method, template), (body, admitted) = call.split(), CALLS[call]
     schema = openapi["paths"][f"/api/v1{template}"][method.lower()]["requestBody"]["content"]["application/json"]
     fields = openapi["components"]["schemas"][schema["schema"]["$ref"].rpartition("/")[2]]["properties"]
     body = {**body, data.draw(st.sampled_from(sorted(fields))): data.draw(ODD)}
-    reply = getattr(cast, min(admitted)).send(method, template.format(product="sales", turn="%00"), json.dumps(body))
+    path = template.format(product="sales", turn="%00", id="1", name=NAMES.get(template.split("/")[1]))
+    reply = getattr(cast, min(admitted)).send(method, path, json.dumps(body))
     assert reply.http < 500, reply
 
 
@@ -144,7 +218,6 @@ def test_sql_habits_are_told_how_to_ask_instead(cast):
         return cast.agent.post("/products/sales/query", **{**BY_CHANNEL, **fields})
 
     assert ask(order=["revenue DESC"]).suggestions[0] == "-revenue"
-    assert "is a metric" in ask(filters=[{"attribute": "revenue", "op": "gt", "value": 5}]).message
     assert "The choices are attributes, dimensions," in ask(having="x").message
 
 

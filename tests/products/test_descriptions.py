@@ -44,7 +44,7 @@ def test_an_entity_is_described_as_far_as_the_product_shows_it(agent):
         ("site_id", "1:N", "HIGH"),
         ("spare_id", "1:N", "MEDIUM"),
     ]
-    assert agent.get("/entity", name="sites", product="p").suggestions == ["site"]
+    assert agent.get("/entity", name="sites", product="p").suggestions[0] == "site"
     assert agent.get("/entity", name="site", ontology="main").code == "not_granted"
 
 

@@ -58,7 +58,8 @@ def test_published_views_give_the_products_numbers_and_fail_on_a_false_key(peopl
     assert (written["ran"], list(written["skipped"])) == (False, ["per_site"])
     assert run_sql(url, "SELECT count(*) FROM pg_views WHERE schemaname = 'assay_p'") == [(0,)]
     for asked in ({}, {}, {"metrics": ["per_site"], "dimensions": []}):
-        assert people.admin.post("/products/p/views", connection="main", **asked).data["ran"]
+        reply = people.admin.post("/products/p/views", connection="main", **asked)
+        assert (reply.message, reply.data and reply.data["ran"]) == (None, True)
     assert run_sql(url, 'SELECT "site.city", fees FROM assay_p.fees ORDER BY 1') == [("Leeds", 5), ("York", 7)]
     assert run_sql(url, "SELECT * FROM assay_p.in_york, assay_p.per_site") == [("York", 7, Decimal(6))]
     run_sql(url, "ALTER TABLE site DROP CONSTRAINT site_pkey CASCADE; INSERT INTO site VALUES (1, 'Hull')")

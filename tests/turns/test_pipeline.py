@@ -79,13 +79,13 @@ def test_a_call_in_a_turn_cannot_change_its_end_user(cast):
 
 
 def test_a_read_that_ends_after_the_seal_gives_no_rows(cast, monkeypatch):
-    turn, run = opened(cast), reading.run
+    turn, run = opened(cast), reading.watched_run
 
-    def overtaken(*arguments):
+    def overtaken(*arguments, **options):
         cast.agent.post(f"/turns/{turn}/answer", answer="Done.")
-        return run(*arguments)
+        return run(*arguments, **options)
 
-    monkeypatch.setattr(reading, "run", overtaken)
+    monkeypatch.setattr(reading, "watched_run", overtaken)
     reply = read(cast, turn=turn)
     assert (reply.code, reply.data, len(outline(cast, turn)[1])) == ("turn_sealed", None, 2)
 

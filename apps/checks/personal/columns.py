@@ -8,7 +8,7 @@ from typing import Literal
 
 from apps.checks.personal.findings import Category
 from apps.checks.personal.labels import Support, last_label
-from apps.checks.personal.national_ids import _PLAIN, _valid
+from apps.checks.personal.national_ids import PLAIN_SCHEMES, is_valid
 from apps.checks.personal.screen import find
 from apps.checks.personal.vocabulary import NAMES
 
@@ -118,11 +118,11 @@ def _of_numbers(name: str, numbers: list[str]) -> Tag | None:
     width = max(map(len, numbers))
     # An integer has lost its leading zeros.
     padded = [number.zfill(width) for number in numbers]
-    for scheme in _PLAIN.get(width, ()):
+    for scheme in PLAIN_SCHEMES.get(width, ()):
         if scheme not in _NO_CHECKSUM:
-            if len(numbers) >= 5 and _pass(partial(_valid, scheme), padded, misses=len(numbers) // 10):
+            if len(numbers) >= 5 and _pass(partial(is_valid, scheme), padded, misses=len(numbers) // 10):
                 return "national_id"
-        elif weak_tests_tell and _evenly_spread(padded) and _pass(partial(_valid, scheme), padded):
+        elif weak_tests_tell and _evenly_spread(padded) and _pass(partial(is_valid, scheme), padded):
             return "national_id"
     return "phone" if weak_tests_tell and _pass(_dialable, numbers, misses=len(numbers) // 10) else None
 

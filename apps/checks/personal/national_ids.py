@@ -25,7 +25,7 @@ _DISTINCTIVE = {
     "mx.curp": r"[A-Z]{4}\d{6}[HM][A-Z]{5}[A-Z\d]\d",
 }
 # Schemes that look like any other number, by length. A checksum alone would pass one id in ten.
-_PLAIN = {
+PLAIN_SCHEMES = {
     8: ("ie.pps",),
     9: ("us.ssn", "ca.sin", "nl.bsn", "pt.nif", "au.tfn", "ie.pps", "es.dni", "es.nie"),
     10: ("gb.nhs", "se.personnummer", "dk.cpr", "in_.pan", "fi.hetu"),
@@ -38,12 +38,12 @@ _NATIONAL_INSURANCE = r"\b(?:[A-CEGHJ-PR-TW-Z][A-CEGHJ-NPR-TW-Z]\d{6}|[A-Z]{2}(?
 _DATE_OR_AMOUNT = re.compile(r"\d{4}-\d\d-\d\d|\d\d[.-]\d\d[.-]\d{4}|\d+\.\d+|\d{8}")
 
 
-def _valid(scheme: str, value: str) -> bool:
+def is_valid(scheme: str, value: str) -> bool:
     return bool(import_module(f"stdnum.{scheme}").is_valid(value))
 
 
 def _distinctive(scheme: str | None, context: Context, start: int, end: int) -> Span | None:
-    valid = context.stands_alone(start, end) and (scheme is None or _valid(scheme, context.text[start:end]))
+    valid = context.stands_alone(start, end) and (scheme is None or is_valid(scheme, context.text[start:end]))
     return (start, end) if valid and context.support("national_id", start) > Support.AGAINST else None
 
 
@@ -56,7 +56,7 @@ def _labelled(context: Context, start: int, end: int) -> Span | None:
     if support < Support.LIKELY or not context.stands_alone(start, end):
         return None
     # A mistyped number still identifies someone, so one that is named outright needs no checksum.
-    checks_out = (_valid(scheme, compact) for scheme in _PLAIN.get(len(compact), ()))
+    checks_out = (is_valid(scheme, compact) for scheme in PLAIN_SCHEMES.get(len(compact), ()))
     return (start, end) if support is Support.NAMED or any(checks_out) else None
 
 

@@ -3,19 +3,16 @@
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from apps.agents.authority import Grant
-from apps.core.refusal import Refusal, shown
+from apps.core.refusal import Refusal
 from apps.evidence.services import Salted
-from apps.evidence.verifier import digest
-from apps.ontology.selectors import knowledge_at
-from apps.ontology.signal import Signal, weakest
-from apps.products.compiler.blueprint import Blueprint
+from apps.evidence.verifier import Json, digest
 from apps.products.compiler.planner import plan
 from apps.products.compiler.request import Query
 from apps.products.description import Description, describe, facts_used
-from apps.products.reads import Result, run
-from apps.products.selectors import signed_blueprint
-from apps.turns.reads import Read, not_granted, require_room, served
+from apps.products.drift import watched_run
+from apps.products.hints import near_values
+from apps.turns.granted import granted_product, resting_on
+from apps.turns.reads import OfAnOntology, Read, require_room, served
 from apps.turns.table import Call, Done, InTurn, tool
 from apps.warehouse.client import warehouse_at
 
@@ -35,6 +32,10 @@ class ProductOffer(TypedDict):
     available: bool
 
 
+class Described(Description, OfAnOntology):
+    pass
+
+
 class Offers(TypedDict):
     products: list[ProductOffer]
     # The ontologies on which the agent may write its own SELECT.
@@ -45,13 +46,7 @@ class Offers(TypedDict):
 def list_products(call: Call, _: InTurn) -> Done[Offers]:
     """Lists the data products that you may read. Start here, then call describe_product.
     `sql` names any ontologies on which you may write your own SELECT: see describe_ontology."""
-    loaded = {name: _blueprint(grant) for name, grant in sorted(call.authority.grants.items())}
-    offers = [
-        ProductOffer(
-            name=name, description=blueprint.manifest.description if blueprint else "", available=bool(blueprint)
-        )
-        for name, blueprint in loaded.items()
-    ]
+    offers = [_offer(call, name) for name in sorted(call.authority.grants)]
     granted = Offers(products=offers, sql=sorted(call.authority.sql))
     if not offers and not granted["sql"]:
         return Done(granted, "empty", ["No product is granted to this agent. Its owner can ask for one."])
@@ -59,55 +54,47 @@ def list_products(call: Call, _: InTurn) -> Done[Offers]:
 
 
 @tool(("GET", "products/{product}"), keeps_request=True)
-def describe_product(call: Call, given: WhichProduct) -> Done[Description]:
+def describe_product(call: Call, given: WhichProduct) -> Done[Described]:
     """Gives a product's metrics and dimensions, spelled as query_product takes them."""
-    grant, blueprint, signals = _served(call, given.product)
-    return Done(
-        describe(blueprint, signals),
-        signal=weakest(signals[fact] for fact in blueprint.facts.ids()),
-        detail={"product": given.product},
-        parts=[grant.product, grant.ontology],
-    )
+    product = granted_product(call.authority, given.product)
+    described = Described(**describe(product.blueprint, product.edition.signals), ontology=product.edition.standing)
+    done = Done(described, detail={"product": given.product}, parts=[product.part])
+    return resting_on(done, product.edition, product.blueprint.facts.ids())
 
 
 @tool(("POST", "products/{product}/query"), keeps_request=True)
 def query_product(call: Call, given: ProductQuery) -> Done[Read]:
     """Reads from a data product: `metrics` by `dimensions`, or plain rows with `entity` and `attributes`.
     A number is right or refused, and a refusal says what to ask instead. For a total, ask with no dimensions."""
-    grant, blueprint, signals = _served(call, given.product)
+    product = granted_product(call.authority, given.product)
     require_room(call)
-    result = run(blueprint, warehouse_at(grant.wrapped_url), plan(blueprint, given))
-    return served(
-        given.product,
-        Read(columns=result.columns, rows=result.rows, truncated=result.truncated, additive=result.additive),
-        hints=_hints(result),
-        signal=weakest(signals[fact] for fact in facts_used(blueprint, result.plan)),
-        detail={"product": given.product, "sql_hash": digest(result.sql.encode())},
-        blobs=[Salted.of("plan", str(result.plan)), Salted.of("sql", result.sql)],
-        parts=[grant.product, grant.ontology],
-    )
-
-
-def _blueprint(grant: Grant) -> Blueprint | None:
-    signature = grant.product["signature"]
-    return signed_blueprint(signature, grant.product["digest"]) if signature else None
-
-
-def _served(call: Call, name: str) -> tuple[Grant, Blueprint, dict[str, Signal]]:
-    grants = call.authority.grants
-    if name not in grants:
-        raise not_granted(f"No product named {shown(name)}", name, grants)
-    grant = grants[name]
-    if not (blueprint := _blueprint(grant)):
-        message = f"The product {name} is not signed as it now stands. An admin must run `assay sign product {name}`."
-        raise Refusal("not_trusted", message, status=409)
-    return grant, blueprint, knowledge_at(grant.ontology["name"], grant.ontology_revision).signals
-
-
-def _hints(result: Result) -> list[str]:
-    hints = []
-    if not result.rows and result.plan.conditions:
-        hints.append("No row matches. Values are compared exactly, case included: group by the attribute to see them.")
-    if overlapping := result.plan.overlapping():
+    blueprint, warehouse = product.blueprint, warehouse_at(product.grant.wrapped_url)
+    rules = blueprint.manifest.row_rules
+    end_user = asker.model_dump() if rules and (asker := call.end_user()) else None
+    planned = plan(blueprint, given, end_user)
+    result = watched_run(given.product, blueprint, warehouse, planned, drifted=product.grant.drifted)
+    detail: Json = {"product": given.product, "sql_hash": digest(result.sql.encode())}
+    blobs, hints = [Salted.of("plan", str(planned)), Salted.of("sql", result.sql)], []
+    if rules:
+        detail["ruled_by"] = sorted({rule.key for rule in rules})
+    if not result.rows and (planned.conditions or planned.having):
+        # They hold the warehouse's values, so they are recorded like rows.
+        hints = list(near_values(blueprint, warehouse, planned, end_user, product.edition.visible))
+        blobs += [Salted.of("hints", "\n".join(hints))] if hints else []
+        hints = hints or ["Nothing passes all of the filters. Text is compared exactly, case included."]
+    if overlapping := planned.overlapping():
         hints.append(f"These groups overlap, so do not add up {', '.join(sorted(overlapping))} across them.")
-    return hints
+    read = Read(columns=result.columns, rows=result.rows, truncated=result.truncated, additive=result.additive)
+    done = served(given.product, read, hints=hints, detail=detail, blobs=blobs, parts=[product.part])
+    return resting_on(done, product.edition, facts_used(blueprint, planned))
+
+
+def _offer(call: Call, name: str) -> ProductOffer:
+    try:
+        return ProductOffer(
+            name=name, description=granted_product(call.authority, name).blueprint.manifest.description, available=True
+        )
+    except Refusal as refusal:
+        if refusal.status >= 500:
+            raise
+        return ProductOffer(name=name, description="", available=False)

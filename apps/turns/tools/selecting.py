@@ -1,6 +1,5 @@
 """Tools for an agent's own SQL."""
 
-from functools import lru_cache
 from typing import Annotated, NotRequired
 
 from pydantic import Field, StrictInt
@@ -8,14 +7,15 @@ from typing_extensions import TypedDict
 
 from apps.agents.authority import SqlGrant
 from apps.agents.profile import SensitiveColumns
+from apps.core.caching import latest_only
 from apps.core.inputs import Text
-from apps.core.refusal import shown, unknown
+from apps.core.refusal import unknown
 from apps.evidence.services import Salted
+from apps.ontology.editions import Edition
 from apps.ontology.facts import Attribute, Entity, Facts, fact_id
-from apps.ontology.selectors import knowledge_at
-from apps.ontology.signal import Signal, weakest
 from apps.products.reads import ResultColumn
-from apps.turns.reads import MAX_RESULT_BYTES, Read, not_granted, require_room, served
+from apps.turns.granted import closed_by_row_rules, granted_sql, resting_on
+from apps.turns.reads import MAX_RESULT_BYTES, OfAnOntology, Read, require_room, served
 from apps.turns.table import Call, Done, InTurn, tool
 from apps.warehouse.catalogue import NUMBERS, ValueType
 from apps.warehouse.client import warehouse_at
@@ -54,7 +54,7 @@ class SchemaTable(TypedDict):
     joins: NotRequired[list[str]]
 
 
-class Schema(TypedDict):
+class Schema(OfAnOntology):
     engine: str
     sensitive_columns: SensitiveColumns
     tables: list[SchemaTable]
@@ -64,7 +64,8 @@ class Schema(TypedDict):
 def describe_ontology(call: Call, given: WhichTables) -> Done[Schema]:
     """Gives the tables, columns and joins that run_sql may use. A large ontology lists only its tables: name one in
     `table` for the rest. While `sensitive_columns` is refuse, a column marked sensitive cannot be used at all."""
-    grant, facts, scope = _granted(call, given.ontology)
+    _, edition, scope = _granted(call, given.ontology)
+    facts = edition.visible
     names = {relation.entity: scope.spelled(relation) for relation in scope.relations}
     wanted = sorted(entity for entity, name in names.items() if given.table in (None, entity, name))
     if given.table is not None and not wanted:
@@ -76,22 +77,21 @@ def describe_ontology(call: Call, given: WhichTables) -> Done[Schema]:
         else _table(entity, facts, scope, names)
         for entity in wanted
     ]
-    return Done(
+    done = Done(
         Schema(engine=facts.engine, sensitive_columns=call.authority.profile.sensitive_columns, tables=tables),
         hints=["There are too many columns to list. Call again with `table` for each that you need."] if brief else [],
-        signal=_signal(grant, wanted),
         detail={"ontology": given.ontology},
-        parts=[grant.ontology],
     )
+    return resting_on(done, edition, [fact_id("entity", name) for name in wanted])
 
 
 @tool(("POST", "sql"), keeps_request=True)
 def run_sql(call: Call, given: Select) -> Done[Read]:
     """Runs one SELECT of your own on an ontology's tables, which describe_ontology lists. Prefer query_product where a
     product can answer: nothing checks that your joins count each row once. Name the columns that you need."""
-    grant, _, scope = _granted(call, given.ontology)
+    grant, edition, scope = _granted(call, given.ontology)
     require_room(call)
-    statement = admit(given.sql, scope, closed={})
+    statement = admit(given.sql, scope, closed=closed_by_row_rules(call.authority, grant, edition))
     selection = warehouse_at(grant.wrapped_url).select(statement, rows=given.limit + 1, size=MAX_RESULT_BYTES)
     columns = [
         ResultColumn(name=name, type=kind, label="", synonyms=[], additive=kind in NUMBERS and statement.adds_up(name))
@@ -99,10 +99,9 @@ def run_sql(call: Call, given: Select) -> Done[Read]:
     ]
     additive = all(column["additive"] for column in columns if column["type"] in NUMBERS)
     rows, text = selection.rows, Salted.of("sql", given.sql)
-    return served(
+    done = served(
         given.ontology,
         Read(columns=columns, rows=rows[: given.limit], truncated=len(rows) > given.limit, additive=additive),
-        signal=_signal(grant, statement.entities),
         detail={
             "ontology": given.ontology,
             "entities": statement.entities,
@@ -111,29 +110,25 @@ def run_sql(call: Call, given: Select) -> Done[Read]:
             "sql_hash": text.digest,
         },
         blobs=[text],
-        parts=[grant.ontology],
     )
+    return resting_on(done, edition, [fact_id("entity", name) for name in statement.entities])
 
 
-def _granted(call: Call, name: str) -> tuple[SqlGrant, Facts, Scope]:
-    if not (grant := call.authority.sql.get(name)):
-        raise not_granted(f"No SQL on an ontology named {shown(name)}", name, call.authority.sql)
-    return grant, *_scope(name, grant.ontology_revision, call.authority.profile.sensitive_columns)
+def _granted(call: Call, name: str) -> tuple[SqlGrant, Edition, Scope]:
+    grant, edition = granted_sql(call.authority, name)
+    profile = call.authority.profile
+    return grant, edition, _scope((name, profile.pins.get(name), profile.sensitive_columns), edition)
 
 
-@lru_cache(maxsize=32)
-def _scope(name: str, revision: str, sensitive_columns: SensitiveColumns) -> tuple[Facts, Scope]:
+@latest_only
+def _scope(reader: tuple[str, int | None, SensitiveColumns], edition: Edition) -> Scope:
+    *_, sensitive_columns = reader
+
     def relation(entity: str, fact: Entity) -> Relation:
         refused = (name for name, each in fact.attributes.items() if each.sensitive and sensitive_columns == "refuse")
         return Relation(entity, fact.namespace, fact.table, frozenset(fact.attributes), frozenset(refused))
 
-    facts = knowledge_at(name, revision).facts
-    return facts, Scope(facts.engine, (relation(*each) for each in facts.entities.items()))
-
-
-def _signal(grant: SqlGrant, entities: list[str]) -> Signal | None:
-    signals = knowledge_at(grant.ontology["name"], grant.ontology_revision).signals
-    return weakest(signals[fact_id("entity", name)] for name in entities) if entities else None
+    return Scope(edition.visible.engine, (relation(*each) for each in edition.visible.entities.items()))
 
 
 def _table(entity: str, facts: Facts, scope: Scope, names: dict[str, str]) -> SchemaTable:

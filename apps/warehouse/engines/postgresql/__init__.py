@@ -7,6 +7,7 @@ from typing import Any
 
 import psycopg
 from psycopg.adapt import AdaptersMap
+from psycopg.conninfo import conninfo_to_dict
 from psycopg.types.string import TextLoader
 
 from apps.core.refusal import Refusal
@@ -69,6 +70,23 @@ class _Link(psycopg.Connection[Any]):
 
 class PostgreSQL(PostgreSQLDialect, Engine[_Link]):
     schemes = ("postgresql", "postgres")
+
+    def database(self, url: str) -> str:
+        try:
+            options = conninfo_to_dict(url)
+        except (psycopg.ProgrammingError, ValueError):
+            # Opening it will say what is wrong.
+            return url
+        return str(options.get("dbname") or options.get("user") or "")
+
+    def change(self, link: _Link, script: str) -> None:
+        try:
+            link.execute(f"BEGIN READ WRITE; {script} COMMIT".encode())
+        except psycopg.Error as error:
+            if link.broken or error.sqlstate is None:
+                raise unavailable("the connection was lost, so the change may or may not have been made") from None
+            message = f"The warehouse refused the change, and nothing was done: {error.diag.message_primary}."
+            raise Refusal("warehouse_rejected", message, status=409) from None
 
     def open(self, url: str, timeout: float) -> _Link:
         try:

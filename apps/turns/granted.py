@@ -1,0 +1,88 @@
+"""Loads what an agent has been granted, as that agent may read it, and says what a reply rests on."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from apps.agents.authority import Authority, Grant, Part, SqlGrant
+from apps.core.refusal import Refusal, nearest, shown
+from apps.ontology.editions import Edition, edition_of
+from apps.ontology.signal import weakest
+from apps.products.compiler.blueprint import Blueprint
+from apps.products.selectors import ruled_tables, signed_blueprint, signed_on_release
+from apps.turns.table import Done
+from apps.warehouse.client import warehouse_at
+
+Finished = TypeVar("Finished", bound=Done[Any])
+
+
+@dataclass(frozen=True, slots=True)
+class GrantedProduct:
+    grant: Grant
+    part: Part
+    blueprint: Blueprint
+    edition: Edition
+
+
+def granted_product(authority: Authority, name: str) -> GrantedProduct:
+    if not (grant := authority.grants.get(name)):
+        raise _not_granted(f"No product named {shown(name)}", name, authority.grants)
+    edition, part = _edition(authority, grant), grant.product
+    if edition.pinned:
+        signature, digest = signed_on_release(name, grant.version, edition) or (None, None)
+        part = Part(kind=part["kind"], name=name, digest=digest, signature=signature)
+    if part["signature"] and (blueprint := signed_blueprint(part["signature"], part["digest"])):
+        return GrantedProduct(grant, part, blueprint, edition)
+    if edition.pinned:
+        release = f"release {edition.standing['release']} of {grant.ontology.name}, which this agent is pinned to"
+        message = f"The product {name} has not been signed on {release}. Pin a release that it was signed on."
+    else:
+        message = f"The product {name} is not signed as it now stands. An admin must run `assay sign product {name}`."
+    raise Refusal("not_trusted", message, status=409)
+
+
+def granted_sql(authority: Authority, name: str) -> tuple[SqlGrant, Edition]:
+    if not (grant := authority.sql.get(name)):
+        raise _not_granted(f"No SQL on an ontology named {shown(name)}", name, authority.sql)
+    return grant, _edition(authority, grant)
+
+
+def closed_by_row_rules(authority: Authority, grant: SqlGrant, edition: Edition) -> dict[str, str]:
+    """By entity, why the agent's own SQL may not read it. A view could show any table's rows, so none is left open."""
+    closed = {}
+    for name, held in authority.grants.items():
+        tables = ruled_tables(name, (held.version, held.ontology.revision))
+        if tables and warehouse_at(held.wrapped_url).database == warehouse_at(grant.wrapped_url).database:
+            reason = f"the row rules of the product {name} cover it. Read it with query_product"
+            for entity, fact in edition.visible.entities.items():
+                if (fact.namespace, fact.table) in tables or not fact.self_contained:
+                    closed[entity] = reason
+    return closed
+
+
+def resting_on(done: Finished, edition: Edition, facts: list[str]) -> Finished:
+    """Adds the weakest of the facts' signals, which of them to confirm, and the ontology's release and state."""
+    if not edition.signals.keys() >= set(facts):
+        raise Refusal("not_trusted", "The ontology changed while this call ran. Call again.", status=409)
+    standing = edition.standing
+    done.data["ontology"], done.signal = standing, weakest(edition.signals[fact] for fact in facts) if facts else None
+    done.detail["release"] = standing["release"]
+    done.parts = [
+        *done.parts,
+        Part(kind="ontology", name=standing["name"], digest=edition.digest, signature=edition.signature),
+    ]
+    if unconfirmed := edition.unconfirmed(facts):
+        done.detail["unconfirmed"], done.hints = unconfirmed, [*done.hints, edition.how_to_confirm(unconfirmed)]
+    return done
+
+
+def _edition(authority: Authority, grant: Grant | SqlGrant) -> Edition:
+    return edition_of(grant.ontology, authority.profile.pins.get(grant.ontology.name))
+
+
+def _not_granted(nothing: str, name: str, granted: Iterable[str]) -> Refusal:
+    """The same words whether or not the thing exists."""
+    near = nearest(name, granted)
+    instead = f"Use {' or '.join(near)}, or ask" if near else "Ask"
+    message = f"{nothing} is granted to this agent. {instead} its owner for a grant."
+    return Refusal("not_granted", message, status=403, suggestions=near)
