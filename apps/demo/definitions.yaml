@@ -8,6 +8,7 @@ metrics:
   orders: {entity: order, expr: count(*)}
   shipping: {entity: order, expr: sum(shipping), label: shipping fees}
   buyers: {entity: order, expr: count(distinct customer_id)}
+  order_value: {expr: revenue / orders, label: average order value}
 ---
 kind: product
 name: demo_sales
@@ -23,7 +24,7 @@ entities:
   category: [name]
   item_tag: []
   tag: [name]
-metrics: [revenue, units, orders, shipping, buyers]
+metrics: [revenue, units, orders, shipping, buyers, order_value]
 ---
 kind: agent
 name: demo_analyst
