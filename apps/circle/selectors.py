@@ -54,7 +54,7 @@ def _owed(principal: Principal) -> Iterator[NextStep]:
         reason = "Assay reads its catalogue and makes an ontology of the tables, keys and joins. It writes nothing."
         yield NextStep("connect", "Connect a database", reason, principal.is_admin, commands.CONNECT)
     if not Product.objects.exists():
-        reason = "A product names what an agent may read. Start from this one, and add the entities that you need."
+        reason = "A product names what an agent may read: the metrics, and the attributes to group and filter them by."
         command = commands.define(principal, _first_product(principal))
         yield NextStep("define_product", "Define and sign a product", reason, builds, command)
     yield from _signing(principal, [product for product in products if state(product) != "trusted"])

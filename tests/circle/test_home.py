@@ -2,6 +2,7 @@ import re
 from datetime import timedelta
 
 import yaml
+from django.urls import reverse
 from django.utils import timezone
 
 from apps.turns.models import Turn
@@ -27,29 +28,24 @@ def test_only_an_admin_can_press_sign(cast):
     assert signed_in("owner").post("/trust/agent/analyst/sign").status_code == 403
 
 
-def test_an_admin_sees_what_a_product_shows_and_signs_only_that(cast):
-    def showing(attribute):
-        define({**PRODUCT, "entities": {"customer": [attribute]}, "metrics": []})
-
-    showing("segment")
-    browser = signed_in("admin")
-    page = words(browser.get("/trust/product/sales/sign"))
-    assert all(part in page for part in ("customer: [segment]", "analyst can read", "manifest.entities.customer"))
-    refused = review_and_sign(browser, "product/sales", meanwhile=lambda: showing("email"))
+def test_an_admin_signs_only_what_was_shown(cast):
+    edited = {**AGENT, "description": "Edited."}
+    refused = review_and_sign(signed_in("admin"), "agent/analyst", meanwhile=lambda: define(edited))
     assert "has changed since you looked" in words(refused)
-    assert cast.admin.get("/trust/product/sales").data["state"] == "changed"
+    assert cast.admin.get("/trust/agent/analyst").data["state"] == "unsigned"
 
 
 def test_the_next_step_leads_from_nothing_to_a_signed_agent(people, company_url):
     admin, browser = people.admin, signed_in("admin")
 
-    def expect(act):
-        found = step(admin)
-        assert (found["act"], found["title"] in words(browser.get("/"))) == (act, True)
+    def expect(act, route=None):
+        found, page = step(admin), browser.get("/")
+        assert (found["act"], found["title"] in words(page)) == (act, True)
+        assert route is None or f'primary" href="{reverse(route)}"' in page.text
 
-    expect("connect")
+    expect("connect", "connect")
     connect_as("shop", company_url)
-    expect("define_product")
+    expect("define_product", "new_product")
     define(offered_definition(admin), sign=True)
     expect("define_agent")
     define({**offered_definition(admin), "products": []})
@@ -66,17 +62,15 @@ def test_the_next_step_leads_from_nothing_to_a_signed_agent(people, company_url)
     expect("none")
 
 
-def test_a_changed_product_is_signed_from_the_bottom_up_by_the_button(cast):
+def test_a_changed_product_is_offered_for_signing_from_the_bottom_up(cast):
     revenue = {"entity": "order_line", "expr": "sum(quantity)"}
     define({**ONTOLOGY, "metrics": {**ONTOLOGY["metrics"], "revenue": revenue}})
     browser = signed_in("admin")
-    early = review_and_sign(browser, "product/sales")
-    assert (early.status_code, "the ontology shop is changed" in words(early)) == (409, True)
-    for kind, name in (("ontology", "shop"), ("product", "sales")):
-        assert step(cast.admin)["command"] == f"assay sign {kind} {name}"
-        assert f'href="/trust/{kind}/{name}/sign"' in browser.get("/").text
-        assert f"Signed the {kind} {name}." in words(review_and_sign(browser, f"{kind}/{name}"))
-    assert cast.admin.get("/trust/product/sales").data["state"] == "trusted"
+    assert 'href="/trust/ontology/shop/sign"' in browser.get("/").text
+    page = review_and_sign(browser, "ontology/shop")
+    assert ("Signed the ontology shop." in words(page), 'href="/trust/product/sales/sign"' in page.text) == (True, True)
+    assert step(cast.admin)["command"] == "assay sign product sales"
+    assert "Validate it" in words(browser.get("/trust/product/sales/sign", follow=True))
 
 
 def test_each_role_is_offered_only_what_it_may_do(cast):

@@ -5,6 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import chromium, watched_page
+from tests.support.warehouses import company_in_postgres, run_sql
 
 
 @pytest.fixture(scope="module")
@@ -88,6 +89,61 @@ def test_every_page_fits_a_phone_and_keeps_to_the_content_policy(page):
     page.set_viewport_size({"width": 360, "height": 740})
     page.goto("/")
     addresses = page.locator(".sidebar a, .turns a").evaluate_all("links => links.map(link => link.href)")
+    addresses += [
+        f"/products/demo_sales{tab}" for tab in ("", "/edit", "/grid", "/try", "/publish", "/history", "/sign")
+    ]
     for address in dict.fromkeys(addresses):
         assert page.goto(address).ok
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, address
+
+
+def test_a_database_goes_from_connection_to_signed_product_in_the_browser_alone(deployment, postgres, browser):
+    url = company_in_postgres(postgres)
+    deployment.start(only=("web", "long-worker"))
+    sign_in = re.search(r"/sign-in/\S+", deployment.run("user", "add", "ada", "--role", "admin"))[0]
+    with watched_page(browser, base_url=deployment.url) as page:
+        main = page.get_by_role("main")
+
+        def press(role, name):
+            main.get_by_role(role, name=name, exact=True).first.click()
+
+        page.goto(sign_in)
+        press("link", "Connect a database")
+        main.get_by_label("Name").fill("shop")
+        main.get_by_label("Connection string").fill(url)
+        press("button", "Connect")
+        press("link", "Metrics")
+        press("link", "Add a metric")
+        main.get_by_label("Name", exact=True).fill("units")
+        main.get_by_label("Table", exact=True).select_option("order_line")
+        main.get_by_label("Column", exact=True).select_option("quantity")
+        press("button", "Save")
+
+        page.get_by_role("link", name="Home", exact=True).click()
+        press("link", "Define a product")
+        main.get_by_label("Name", exact=True).fill("sales")
+        press("button", "Add units")
+        expect(main.locator(":focus")).to_contain_text("Added units, and order_line")
+        main.get_by_label("Search entities").fill("regi")
+        expect(main.locator("#offer-entities button")).to_have_text(["region", "customer"])
+        press("button", "Add region")
+        main.get_by_role("checkbox", name="name").check()
+        press("button", "Save")
+
+        press("button", "Validate")
+        press("link", "Review and sign")
+        press("link", "Review the ontology")
+        press("button", "Validate and sign")
+        expect(main.locator("samp")).to_have_text([re.compile("^[0-9a-f]{64}$")] * 2)
+        press("button", "Sign the product")
+        expect(main.locator(".product-chips .badge")).to_have_text(["Validated", "Signable", "Trusted"])
+
+        press("link", "Try it")
+        main.get_by_label("Dimension").select_option("region.name")
+        expect(main.get_by_label("Dimension")).to_have_count(2)
+        press("button", "Run")
+        press("button", "units")
+        by_hand = """SELECT coalesce(region.name, 'null'), sum(quantity)::text
+            FROM order_line JOIN "order" USING (order_id) LEFT JOIN customer USING (customer_id)
+            LEFT JOIN region USING (region_id) GROUP BY 1 ORDER BY sum(quantity) DESC"""
+        expect(main.locator(".result td")).to_have_text([cell for row in run_sql(url, by_hand) for cell in row])

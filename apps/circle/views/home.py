@@ -31,6 +31,7 @@ def home(request: HttpRequest) -> HttpResponse:
     step = next_step(principal)
     context = {
         "step": step,
+        "has_page": step.act in ("connect", "define_product", "sign"),
         "stages": list(_STAGES),
         "stage": next((number for number, acts in enumerate(_STAGES.values(), 1) if step.act in acts), None),
         "turns": search_turns(principal, parse(Search, {"limit": RECENT_TURNS})).turns,

@@ -1,5 +1,7 @@
+from typing import Any
 from urllib.parse import urlencode
 
+from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -9,7 +11,7 @@ from django.views.decorators.http import require_http_methods
 
 from apps.circle.wording import counted
 from apps.core.inputs import parse
-from apps.core.pages import principal_of
+from apps.core.pages import ServiceForm, principal_of
 from apps.products.models import Product
 from apps.trust import services
 from apps.trust.kinds import kind_named
@@ -19,6 +21,10 @@ from apps.trust.validation import Subject
 CAVEATS_SHOWN = 4
 
 
+class Seen(ServiceForm):
+    digest = forms.CharField()
+
+
 @require_http_methods(["GET", "HEAD", "POST"])
 def sign(request: HttpRequest, kind: str, name: str) -> HttpResponse:
     principal, subject = principal_of(request), parse(Subject, {"kind": kind, "name": name})
@@ -26,12 +32,18 @@ def sign(request: HttpRequest, kind: str, name: str) -> HttpResponse:
     back = way_back(request, _referrer(request))
     if subject.kind == Product.kind:
         return redirect(f"{reverse('sign_product', args=[subject.name])}?{urlencode({'next': back})}")
-    if request.method == "POST":
-        announce(request, services.sign(principal, subject.kind, subject.name, seen=request.POST.get("digest", "")))
+
+    def signing(seen: dict[str, Any]) -> HttpResponse:
+        announce(request, services.sign(principal, subject.kind, subject.name, seen=seen["digest"]))
         return redirect(back)
+
+    form = Seen(request.POST if request.method == "POST" else None)
+    if response := form.submit(signing):
+        return response
     thing = find(principal, kind_named(subject.kind).model, subject.name)
     stands = standing(thing)
     context = {
+        "form": form,
         "thing": thing,
         "definition": as_yaml(thing),
         "changes": [f"`{path}`" for path in stands.drift],

@@ -157,7 +157,8 @@ def _offered(picker: Picker, posted: QueryDict) -> dict[str, Any]:
     picks, facts, near = picker.picks, picker.facts, picker.neighbours()
 
     def offer(section: str, words: dict[str, Iterable[str]], first: Container[str] = ()) -> dict[str, Any]:
-        sought, left = posted.get(f"find_{section}", ""), words.keys() - getattr(picks, section)
+        found_it = posted.get("act", "").startswith(f"add_{section} ")
+        sought, left = "" if found_it else posted.get(f"find_{section}", ""), words.keys() - getattr(picks, section)
         part = sought.strip().casefold()
         found = [name for name in left if any(part in word.casefold() for word in (name, *words[name]))]
         found.sort(key=lambda name: (name.casefold() != part, part not in name.casefold(), name not in first, name))

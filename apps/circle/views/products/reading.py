@@ -29,7 +29,7 @@ RULES = {
 }
 
 VERDICTS = {
-    "safe": Label("Safe", "good", "pass", "Each row counts in one group, so the groups add up."),
+    "safe": Label("Safe", "good", "pass", "Each row counts in exactly one group."),
     "overlapping": Label("Overlapping", "warn", "warn", "A row counts once in each of its groups. Do not add them up."),
     "rejected": Label("Rejected", "plain", "refuse", "It would multiply the number, so it is refused. Filter instead."),
 }
@@ -44,9 +44,9 @@ _SETTINGS = {
 }
 _PLACES = {
     "manifest.entities.": "What it shows of",
-    "facts.entities.": "The ontology's entity",
-    "facts.joins.": "The ontology's join",
-    "facts.metrics.": "The ontology's metric",
+    "facts.entities.": "What it reads of",
+    "facts.joins.": "The join",
+    "facts.metrics.": "The metric",
     "members.": "Its member",
 }
 
@@ -111,10 +111,11 @@ def under_review(request: HttpRequest, product: Product) -> dict[str, Any]:
         "product": product,
         "manifest": manifest,
         "metrics": {name: facts.metrics.get(name) for name in manifest.metrics}.items(),
-        "entities": [(name, marked(facts, name, names)) for name, names in sorted(manifest.entities.items())],
+        "entities": [(name, marked(facts, name, names)) for name, names in sorted(manifest.entities.items()) if names],
+        "bridges": sorted(name for name, names in manifest.entities.items() if not names),
         "rulings": [_ruling(report, rule) for rule in RULES] if report else [],
         "blocking": stands.blocking,
-        "changes": [_change(path) for path in stands.drift],
+        "changes": [_change(path) for path in sorted(stands.drift, key=lambda path: path.startswith("facts."))],
         "members": [(each.name, STATES[state(each)], each in seen) for each in members_of(product)],
         "composites": [
             (each.name, STATES[state(each)], True) for each in product.composites.order_by("name") if each in seen

@@ -10,9 +10,9 @@ from django.urls import reverse
 from django.views.decorators.http import require_http_methods, require_POST
 
 from apps.circle.views.products.reading import find_product, under_review
-from apps.circle.views.signing import announce, way_back
+from apps.circle.views.signing import Seen, announce, way_back
 from apps.core.inputs import parse
-from apps.core.pages import ServiceForm, principal_of
+from apps.core.pages import principal_of
 from apps.core.refusal import Refusal
 from apps.jobs.selectors import JobState, job_state
 from apps.ontology.selectors import Which
@@ -20,8 +20,7 @@ from apps.trust import services
 from apps.trust.validation import Verifying, start_validation
 
 
-class Digests(ServiceForm):
-    digest = forms.CharField()
+class Digests(Seen):
     report = forms.CharField()
 
 

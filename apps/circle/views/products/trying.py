@@ -1,13 +1,15 @@
 """The try-it pane. It posts, since a filter's value may be personal and an address is kept in logs."""
 
-import csv
 from typing import Any
 
+from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
 from django.views.decorators.http import require_http_methods
 
 from apps.circle.exhibits import step_exhibits
+from apps.circle.views.ontologies.fields import listed
+from apps.circle.views.ontologies.wording import OPS
 from apps.circle.views.products.choices import dimension_choices, metric_choices
 from apps.circle.views.products.reading import find_product, viewed
 from apps.core.inputs import parse
@@ -22,21 +24,6 @@ from apps.turns.selectors import StepContents
 from apps.warehouse.catalogue import NUMBERS
 
 ROWS = 100
-
-OPS = {
-    "eq": "is",
-    "ne": "is not",
-    "lt": "is below",
-    "lte": "is at most",
-    "gt": "is above",
-    "gte": "is at least",
-    "in": "is one of",
-    "not_in": "is none of",
-    "between": "is between",
-    "contains": "contains",
-    "is_null": "is null",
-    "not_null": "is not null",
-}
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -128,6 +115,6 @@ def _value(op: str, text: str) -> str | list[str] | None:
 
 def _listed(text: str) -> list[str]:
     try:
-        return next(csv.reader([text], skipinitialspace=True))
-    except csv.Error:
-        raise Refusal("invalid_filter", "That list cannot be read. Give short values, with commas between.") from None
+        return listed(text)
+    except ValidationError as error:
+        raise Refusal("invalid_filter", error.messages[0]) from None
