@@ -33,17 +33,15 @@ document.addEventListener("change", ({ target }) => {
   queue.querySelector("output").value = count ? `${count.toLocaleString("en")} selected` : "";
 });
 
-// A refusal that is not the page, such as of an upload that is too large, has nothing in it for `hx-select`.
+// A refusal of the whole request has nothing in it for `hx-select`, and would leave a blank where the form was.
 document.addEventListener("htmx:beforeSwap", ({ detail }) => {
-  if (detail.xhr.status < 400 || !detail.requestConfig.elt.matches("form")) return;
   const form = detail.requestConfig.elt;
-  const json = detail.xhr.getResponseHeader("Content-Type")?.startsWith("application/json");
-  const said = json
-    ? JSON.parse(detail.serverResponse).error.message
-    : new DOMParser().parseFromString(detail.serverResponse, "text/html").querySelector("[role=alert]:not([hidden]), .lines")?.textContent;
+  if (detail.xhr.status < 400 || !form.matches("form")) return;
+  const refusal = new DOMParser().parseFromString(detail.serverResponse, "text/html").querySelector(".notice");
+  const other = detail.xhr.status === 413 ? "That is too large to send from a page." : "Assay did not answer. Try again.";
+  const notice = { className: "notice bad unsent", role: "alert", textContent: refusal?.textContent ?? other };
   detail.shouldSwap = false;
   form.ariaBusy = null;
   form.querySelector(".unsent")?.remove();
-  const notice = { className: "notice bad unsent", role: "alert", textContent: said ?? detail.xhr.statusText };
   form.append(Object.assign(document.createElement("p"), notice));
 });

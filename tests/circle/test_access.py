@@ -10,16 +10,16 @@ from apps.evidence.models import Blob
 from tests.inbox.incidents import incident
 from tests.jobs.counting import start_counting
 from tests.support.browser import HTMX, signed_in, words
-from tests.support.cast import PEOPLE
+from tests.support.cast import ONTOLOGY, PEOPLE, PRODUCT, define
 
-EVERYONE, WATCHERS = set(PEOPLE), {"admin", "owner", "auditor"}
+EVERYONE, WATCHERS, MANAGERS = set(PEOPLE), {"admin", "owner", "auditor"}, {"admin", "owner"}
 # By route: its method, who may use it, and the status that the rest get.
 PAGES = {
     "": ("get", EVERYONE, None),
     "turns": ("get", EVERYONE, None),
     "inbox": ("get", EVERYONE, None),
     "inbox/<slug:item>": ("get", WATCHERS, 404),
-    "inbox/<slug:item>/decision": ("post", {"admin", "owner"}, 403),
+    "inbox/<slug:item>/decision": ("post", MANAGERS, 403),
     "jobs/<slug:job>": ("get", WATCHERS, 404),
     "account": ("get", EVERYONE, None),
     "account/keys": ("post", EVERYONE, None),
@@ -27,8 +27,35 @@ PAGES = {
     "turns/<slug:turn>/steps/<int:number>": ("get", WATCHERS, 404),
     "turns/<slug:turn>/evidence": ("get", WATCHERS, 404),
     "trust/<kind>/<name>/sign": ("get", {"admin"}, 403),
+    "connect": ("get", {"admin"}, 403),
+    "ontologies": ("get", EVERYONE, None),
+    "ontologies/<name>": ("get", EVERYONE, None),
+    "ontologies/<name>/metrics": ("get", EVERYONE, None),
+    "ontologies/<name>/glossary": ("get", EVERYONE, None),
+    "ontologies/<name>/edit/<slug:kind>": ("get", MANAGERS, 403),
+    "ontologies/<name>/review": ("post", MANAGERS, 403),
+    "ontologies/<name>/sources": ("get", EVERYONE, None),
+    "ontologies/<name>/sources/catalogue": ("post", {"admin"}, 403),
+    "ontologies/<name>/sources/files": ("post", MANAGERS, 403),
+    "ontologies/<name>/sources/model": ("post", MANAGERS, 403),
+    "ontologies/<name>/export": ("get", EVERYONE, None),
+    "ontologies/<name>/govern": ("get", EVERYONE, None),
+    "ontologies/<name>/releases/<int:release>/retire": ("post", MANAGERS, 403),
+    "products": ("get", EVERYONE, None),
+    "products/_new": ("get", {*MANAGERS, "outsider"}, 403),
+    "products/<name>": ("get", WATCHERS, 404),
+    "products/<name>/edit": ("get", MANAGERS, 403),
+    "products/<name>/grid": ("get", WATCHERS, 404),
+    "products/<name>/try": ("get", WATCHERS, 404),
+    "products/<name>/publish": ("get", WATCHERS, 404),
+    "products/<name>/export": ("get", WATCHERS, 404),
+    "products/<name>/history": ("get", WATCHERS, 404),
+    "products/<name>/validate": ("post", MANAGERS, 403),
+    "products/<name>/sign": ("get", {"admin"}, 403),
 }
 FORMS = {"inbox/<slug:item>/decision": {"decision": "acknowledge"}}
+# By a route's first step, what it names.
+NAMED = {"ontologies": {"name": "shop", "kind": "metric"}, "products": {"name": "sales"}}
 PUBLIC = {"sign-in", "sign-in/<token>", "sign-out", "admin/login/", "admin/logout/"}
 
 
@@ -59,10 +86,16 @@ def test_a_stranger_is_sent_to_sign_in_from_every_page_but_the_public_ones(cast)
 def test_each_page_admits_just_those_who_may_see_it(cast, name):
     values = {"turn": cast.turn("Web leads with 540,019.53.").data["turn"], "kind": "agent", "name": "analyst"}
     values |= {"item": incident(cast), "job": start_counting(cast).id}
+    define(ONTOLOGY | {"owner": "owner"}, PRODUCT | {"owner": "owner"})
+    for caller, act in ((cast.owner, "propose"), (cast.approver, "approve"), (cast.admin, "release")):
+        caller.post("/ontologies/shop/governance", act=act)
     client = signed_in(name)
     for route, (method, allowed, refused) in PAGES.items():
-        response = getattr(client, method)(address(route, **values), FORMS.get(route))
-        assert response.status_code in ((200, 302) if name in allowed else (refused,)), route
+        page = address(route, **values | NAMED.get(route.partition("/")[0], {}))
+        response = getattr(client, method)(page, FORMS.get(route))
+        # Someone who may not see a product is not told that it is there.
+        hidden = route == "products/<name>/edit" and name not in WATCHERS
+        assert response.status_code in ((200, 302) if name in allowed else (404 if hidden else refused,)), route
         assert (response["Content-Security-Policy"], response["Cache-Control"]) == (CONTENT_POLICY, "no-store")
         assert not re.search(r"<style|<[^>]* (style|on\w+)=|<script(?![^>]* src=)", response.text), route
     for listing in ("/", "/turns"):

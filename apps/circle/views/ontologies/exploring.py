@@ -9,8 +9,9 @@ from django.urls import reverse
 from django.views.decorators.http import require_safe
 from pydantic import Field
 
-from apps.circle import diagram
-from apps.circle.diagram import Link, Standing
+from apps.circle.diagram.drawing import Link, Standing, join_counts
+from apps.circle.diagram.neighbourhood import neighbourhood
+from apps.circle.diagram.overview import overview
 from apps.circle.views.ontologies.finding import find_tables
 from apps.circle.views.ontologies.frame import Opened, Shown, edit_url, filled
 from apps.circle.wording import counted
@@ -47,14 +48,13 @@ def diagram_page(request: HttpRequest, name: str) -> HttpResponse:
         "step": None if looking.entity or looking.q else _next_step(opened),
     }
     if chosen is None:
-        counts = diagram.join_counts(links)
+        counts = join_counts(links)
         context |= {
-            "drawing": diagram.overview(links),
-            "in_part": len(diagram.join_counts(each for each in links if each.source != each.target)) > diagram.WHOLE,
+            "drawing": overview(links),
             "index": [(each, counts[each]) for each in sorted(entities, key=str.casefold)],
         }
     elif chosen in entities:
-        context |= {"around": diagram.neighbourhood(chosen, links), **_entity(opened, chosen)}
+        context |= {"around": neighbourhood(chosen, links), **_entity(opened, chosen)}
     else:
         raise unknown("table in use", chosen, entities, status=404)
     return opened.page("diagram", context, tab="ontology")
@@ -76,12 +76,12 @@ def glossary_page(request: HttpRequest, name: str) -> HttpResponse:
 
 
 def _next_step(opened: Opened) -> Step | None:
-    found, govern = opened.summary, opened.url("ontology-govern")
+    found, review = opened.summary, opened.url("ontology-review")
     if found.validity.verdict == "invalid":
-        return Step("Mend what blocks it", "As it stands, it cannot be signed or released.", "See the report", govern)
+        return Step("Mend what blocks it", "As it stands, it cannot be signed or released.", "Review", review)
     if found.stage in ("proposed", "approved"):
         why = f"It is {found.stage}. Any change to its facts sends it back to draft."
-        return Step("Take it on to release", why, "Open Govern", govern)
+        return Step("Take it on to release", why, "Open Govern", opened.url("ontology-govern"))
     if opened.may_edit and not opened.knowledge.facts.metrics:
         why = "A metric is a number that agents can ask for, such as revenue. Define one, then make a product of it."
         return Step("Say what to measure", why, "Add a metric", edit_url(opened.name, "metric"))
@@ -91,7 +91,7 @@ def _next_step(opened: Opened) -> Step | None:
         return Step("Choose what agents may read", why, "Make a product", url)
     if opened.may_edit and found.owed:
         why = "A draft is not used, and an answer that rests on a guess is less sure, until a person has looked."
-        return Step(f"Review {counted(found.owed, 'fact')}", why, "Start reviewing", opened.url("ontology-review"))
+        return Step(f"Review {counted(found.owed, 'fact')}", why, "Review", review)
     return None
 
 

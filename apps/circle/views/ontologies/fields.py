@@ -35,11 +35,15 @@ def prose(label: str, help_text: str = "") -> forms.CharField:
 
 class ProseField(forms.CharField):
     def to_python(self, value: Any) -> str:
-        # A browser sends each line's end as two characters, which would read as a change.
+        # A browser sends each line's end as two characters.
         return str(super().to_python(value)).replace("\r\n", "\n")
 
+    def has_changed(self, initial: Any, data: Any) -> bool:
+        """As text, since a value need not survive being written out and read back."""
+        return self.to_python(self.prepare_value(initial)) != self.to_python(data)
 
-class ListField(forms.CharField):
+
+class ListField(ProseField):
     def prepare_value(self, value: Any) -> Any:
         return unlisted(value) if isinstance(value, list) else value
 
@@ -47,7 +51,7 @@ class ListField(forms.CharField):
         return listed(super().clean(value))
 
 
-class CodesField(forms.CharField):
+class CodesField(ProseField):
     def prepare_value(self, value: Any) -> Any:
         if not isinstance(value, dict):
             return value

@@ -97,7 +97,7 @@ class WordedForm(FactForm):
 
     def changes(self, given: Json, *about: str) -> Json:
         """Only these are stated, so that what another source says is not taken for the author's."""
-        changed = {field: value for field, value in given.items() if not _same(value, self.initial[field])}
+        changed = {field: given[field] for field in self.changed_data}
         for field, value in changed.items():
             claim = self.opened.knowledge.claims.get(fact_id(field, subject(*about)))
             if claim and claim.origin != "author" and not value and value is not False:
@@ -232,8 +232,4 @@ class AboutForm(FactForm):
         self.fields["owner"].required = bool(ontology.owner)
 
     def stated(self, given: Json) -> Json:
-        return {field: value for field, value in given.items() if value != self.initial[field]}
-
-
-def _same(one: object, other: object) -> bool:
-    return set(one) == set(other) if isinstance(one, list) and isinstance(other, list) else one == other
+        return {field: given[field] for field in self.changed_data}

@@ -12,7 +12,7 @@ from apps.circle.views.ontologies.fields import ListField
 from apps.circle.views.ontologies.frame import Opened
 from apps.core.inputs import parse
 from apps.core.pages import ServiceForm, principal_of
-from apps.core.refusal import Refusal
+from apps.core.refusal import Refusal, at
 from apps.jobs.selectors import JobState, job_state, unfinished
 from apps.llm.selectors import configured_models
 from apps.ontology import exports, imports, services
@@ -32,9 +32,11 @@ class ImportForm(ServiceForm):
         initial="dbt",
         choices={"dbt": "dbt", "ossie": "Apache Ossie", "query_log": "Query log"},
     )
-    files = forms.Field(
+    uploads = forms.Field(
+        label="Files",
         required=False,
-        widget=SeveralFiles,
+        # After a preview or a refusal, the browser keeps the files that were chosen.
+        widget=SeveralFiles({"hx-preserve": True}),
         help_text="For dbt, `manifest.json` and `catalog.json`. For a query log, no file reads `pg_stat_statements`. "
         "Up to 10 MB in all; `assay ontology import` takes more.",
     )
@@ -72,9 +74,10 @@ def take_in(request: HttpRequest, name: str) -> HttpResponse:
     opened.require_owner()
 
     def act(fields: dict[str, Any]) -> HttpResponse:
-        files = [(each.name, each.read()) for each in fields.pop("files")]
+        files = [(each.name, each.read()) for each in fields.pop("uploads")]
         given = parse(Importing, {**fields, "name": name, "dry_run": "preview" in request.POST})
-        done = imports.import_facts(opened.principal, given, files)
+        with at("uploads"):
+            done = imports.import_facts(opened.principal, given, files)
         return _page(Opened(request, name), importing=form, imported=done, preview=given.dry_run)
 
     return form.submit(act) or _page(opened, importing=form)
@@ -101,8 +104,6 @@ def export(request: HttpRequest, name: str) -> HttpResponse:
 
 def _page(opened: Opened, **context: Any) -> HttpResponse:
     context = {"importing": ImportForm(), "suggesting": SuggestForm(), "job": _job(opened), **context}
-    # After a preview or a refusal, the browser keeps the files that were chosen.
-    context["importing"].fields["files"].widget.attrs["hx-preserve"] = True
     return opened.page("sources", context, tab="ontology-sources")
 
 

@@ -83,9 +83,9 @@ _HAPPENED = {
 
 
 def happened(event: Happening) -> str:
-    detail = event.detail
+    detail, facts = event.detail, event.detail.get("facts", ())
     words = _HAPPENED.get(event.action, event.action).format(
-        facts=counted(len(detail.get("facts", ())), "fact"),
+        facts=f"the {facts[0]}" if len(facts) == 1 else counted(len(facts), "fact"),
         source=SOURCES.get(detail.get("source", "")),
         release=detail.get("release"),
     )
@@ -97,10 +97,10 @@ def said(fact: ListedFact) -> str:
     value = fact.value
     match fact.kind:
         case "join":
-            pairs = " and ".join(f"{column} = {to}" for column, to in value["columns"].items())
+            pairs = " and ".join(f"whose {to} is its {column}" for column, to in value["columns"].items())
             named = value.get("role") not in (None, "_".join(value["columns"]))
             role = f", as its {value['role']}" if named else ""
-            return f"Each {value['source']} has at most one {value['target']}{role}, where {pairs}."
+            return f"Each {value['source']} has at most one {value['target']}{role}: the one {pairs}."
         case "metric":
             tests = " and ".join(_test(**each) for each in value.get("filters", ()))
             over = f"over {value['entity']}" if value.get("entity") else "from other metrics"
