@@ -30,6 +30,8 @@ def as_drawn(response):
             sent |= {f"{field.name}_{place}": part or "" for place, part in enumerate(field.value() or ())}
         elif field.value():
             sent[field.name] = field.value()
+            if field.field.show_hidden_initial:
+                sent[field.html_initial_name] = field.value()
     return sent
 
 
@@ -88,13 +90,14 @@ def test_a_refusal_lands_on_its_field_and_keeps_what_was_typed(admin, cast):
             "pair0",
         ),
         ("attribute?entity=order&name=channel", {"codes": "web\nweb = online"}, "codes"),
-        ("entity?name=order", {"label": "An order"}, "key"),
+        ("entity?name=order", {"label": "An order", "initial-key": "order_id"}, "key"),
         ("term", {"name": "churn", "about": "customers"}, "about"),
         ("about", {"owner": "nobody"}, "owner"),
     ):
         refused = admin.post(f"{EDIT}/{form}", given)
         assert list(refused.context["form"].errors) == [field], given
-        assert {name: value for name, value in given.items() if value}.items() <= as_drawn(refused).items()
+        typed = {name: value for name, value in given.items() if value and not name.startswith("initial-")}
+        assert typed.items() <= as_drawn(refused).items()
     assert facts(cast) == before
 
 
@@ -117,6 +120,13 @@ def test_only_the_fields_that_were_changed_become_the_authors(admin, cast):
         "codes customer.email": {">= 5": "many", "none": ""},
         "sensitive customer.email": False,
     }
+
+
+def test_a_form_that_was_open_meanwhile_does_not_undo_anothers_change(admin, cast):
+    drawn = as_drawn(admin.get(address := f"{EDIT}/attribute?entity=order&name=channel"))
+    cast.admin.post("/ontologies/shop/facts", entities={"order": {"attributes": {"channel": {"sensitive": True}}}})
+    admin.post(address, drawn | {"label": "Sold by"})
+    assert [facts(cast)[f"{kind} order.channel"]["value"] for kind in ("label", "sensitive")] == ["Sold by", True]
 
 
 def test_a_join_is_added_given_a_role_and_discarded(admin, cast):

@@ -4,17 +4,11 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_http_methods
 
-from apps.circle.views.ontologies.forms import (
-    AboutForm,
-    AttributeForm,
-    ConceptForm,
-    EntityForm,
-    FactForm,
-    JoinForm,
-    TermForm,
-)
+from apps.circle.views.ontologies.forms import AboutForm, AttributeForm, ConceptForm, EntityForm, FactForm, TermForm
 from apps.circle.views.ontologies.frame import Opened
+from apps.circle.views.ontologies.join_form import JoinForm
 from apps.circle.views.ontologies.metric_form import MetricForm
+from apps.circle.views.ontologies.wording import named
 from apps.core.inputs import parse
 from apps.core.refusal import Refusal
 from apps.evidence.verifier import Json
@@ -53,7 +47,7 @@ def _save(form: FactForm, given: Json) -> HttpResponse:
         own = _leads_into(stated, refusal, form.depth)
         refusal.path = (form.field_at(refusal.path[form.depth :]),) if own else ()
         raise
-    opened.tell(f"Saved the {', the '.join(done.facts)}.", done.changed)
+    opened.tell(f"Saved {', '.join(map(named, done.facts))}.", done.changed)
     return redirect(form.back)
 
 

@@ -6,14 +6,14 @@ from typing import Any, ClassVar, cast
 
 from django import forms
 
-from apps.circle.views.ontologies.fields import CodesField, ListField, RowField, choices, prose
+from apps.circle.views.ontologies.fields import CodesField, ListField, choices, prose
 from apps.circle.views.ontologies.frame import Opened, edit_url
 from apps.circle.wording import METHODS
 from apps.core.pages import ServiceForm
 from apps.core.refusal import Path, Refusal, unknown
 from apps.evidence.verifier import Json
 from apps.ontology.claims import Claim, subject
-from apps.ontology.facts import Entity, Named, fact_id, join_name
+from apps.ontology.facts import Entity, Named, fact_id
 
 # Of a join's columns or a metric's filters. Each shows once the one before it is filled.
 SPARE_ROWS = 4
@@ -95,6 +95,15 @@ class WordedForm(FactForm):
         self.back = self.opened.url(entity=name)
         return self.facts.entities[name]
 
+    def start_from(self, named: Named, *about: str) -> None:
+        self.initial = named.model_dump(include=set(self.fields))
+        for name, field in self.fields.items():
+            # So that a field which was left alone does not undo what someone else has changed meanwhile.
+            field.show_hidden_initial = True
+            claim = self.opened.knowledge.claims.get(fact_id(name, subject(*about)))
+            if claim and claim.state == "draft":
+                field.help_text = f"{field.help_text} A draft, not in use, says: `{field.prepare_value(claim.value)}`"
+
     def changes(self, given: Json, *about: str) -> Json:
         """Only these are stated, so that what another source says is not taken for the author's."""
         changed = {field: given[field] for field in self.changed_data}
@@ -118,7 +127,7 @@ class EntityForm(WordedForm):
             widget=forms.CheckboxSelectMultiple,
             help_text="The columns that together tell its rows apart. Signing a product checks them for duplicates.",
         )
-        self.initial = entity.model_dump(include=set(self.fields))
+        self.start_from(entity, self.entity)
 
     def stated(self, given: Json) -> Json:
         changed = self.changes(given, self.entity)
@@ -142,7 +151,7 @@ class AttributeForm(WordedForm):
         attributes, self.title = self.entity_named(self.entity).attributes, f"Edit {self.entity}.{self.column}"
         if self.column not in attributes:
             raise unknown(f"column of {self.entity}", self.column, attributes, status=404)
-        self.initial = attributes[self.column].model_dump(include=set(self.fields))
+        self.start_from(attributes[self.column], self.entity, self.column)
 
     def stated(self, given: Json) -> Json:
         changed = self.changes(given, self.entity, self.column)
@@ -169,52 +178,6 @@ class ConceptForm(WordedForm):
 
 class TermForm(ConceptForm):
     kind = "term"
-
-
-class JoinForm(FactForm):
-    kind = "join"
-
-    source = forms.ChoiceField(label="From", help_text="The table with many rows.")
-    target = forms.ChoiceField(label="To", help_text="The table with at most one row for each of them.")
-    role = forms.CharField(
-        required=False, max_length=200, help_text="Tells two joins to one table apart. By default, the from-columns."
-    )
-
-    def prepare(self, query: Mapping[str, Any]) -> None:
-        self.initial = {end: query.get(end) for end in ("source", "target")}
-        pairs = list(self.open_claim(query.get("name")).get("columns", {}).items())
-        self.rows = [f"pair{number}" for number in range(len(pairs) or SPARE_ROWS)]
-        for end in ("source", "target"):
-            self.offer(end, sorted(self.facts.entities), "Choose a table")
-            self.redraws(end, select_oob=",".join(f"#id_{row}_{int(end == 'target')}" for row in self.rows))
-            # A join is its ends and its columns, so with others it would be another join.
-            self.fields[end].disabled = bool(pairs)
-        for number, row in enumerate(self.rows):
-            parts = [
-                forms.ChoiceField(label=label, choices=choices(self.columns_of(end), label.capitalize()))
-                for end, label in (("source", "from-column"), ("target", "to-column"))
-            ]
-            self.fields[row] = RowField("And where" if number else "Where", parts, required=not number)
-            self.fields[row].disabled = bool(pairs)
-        self.initial |= dict(zip(self.rows, map(list, pairs), strict=False))
-        self.order_fields(["source", "target", *self.rows])
-        source = self.chosen("source")
-        self.back = self.opened.url(entity=source) if source in self.facts.entities else self.opened.url()
-        if self.claim:
-            self.title = f"Edit the join from {source} to {self.chosen('target')}"
-
-    def stated(self, given: Json) -> Json:
-        columns: dict[str, str] = {}
-        for row in filter(given.get, self.rows):
-            if not all(given[row]) or given[row][0] in columns:
-                raise Refusal("invalid_input", "Choose a column on each side, and each from-column once.", path=(row,))
-            columns.update([given[row]])
-        self.require_new(join_name(given["source"], given["target"], columns), self.rows[0])
-        join = {"from": given["source"], "to": given["target"], "columns": columns}
-        return {"joins": [join | {"role": given["role"]} if given["role"] else join]}
-
-    def field_at(self, path: Path) -> str:
-        return {"from": "source", "to": "target", "role": "role"}.get(super().field_at(path), self.rows[0])
 
 
 class AboutForm(FactForm):

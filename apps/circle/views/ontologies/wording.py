@@ -66,6 +66,8 @@ REVIEWED = {
 
 SOURCES = {"dbt": "dbt", "ossie": "Apache Ossie", "query_log": "a query log", "model": "a model"}
 
+_PARTS = {kind: kind for kind in ("key", "label", "description", "synonyms", "codes")} | {"sensitive": "sensitivity"}
+
 _HAPPENED = {
     **{f"facts.{act}": words.format("{facts}") for act, words in REVIEWED.items()},
     "facts.author": "Wrote {facts}",
@@ -85,11 +87,17 @@ _HAPPENED = {
 def happened(event: Happening) -> str:
     detail, facts = event.detail, event.detail.get("facts", ())
     words = _HAPPENED.get(event.action, event.action).format(
-        facts=f"the {facts[0]}" if len(facts) == 1 else counted(len(facts), "fact"),
+        facts=named(facts[0]) if len(facts) == 1 else counted(len(facts), "fact"),
         source=SOURCES.get(detail.get("source", "")),
         release=detail.get("release"),
     )
     return f"{words}, and found {counted(detail['differences'], 'difference')}" if detail.get("differences") else words
+
+
+def named(fact: str) -> str:
+    """A fact's id, as a sentence would have it."""
+    kind, _, name = fact.partition(" ")
+    return f"the {_PARTS[kind]} of {name}" if kind in _PARTS and name != "of the ontology" else f"the {fact}"
 
 
 def said(fact: ListedFact) -> str:
