@@ -85,6 +85,8 @@ SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = ASSAY_URL.startswith("https:")
 SESSION_COOKIE_AGE = 12 * 3600
 # The edge refuses an oversized body before Django sees it.
 DATA_UPLOAD_MAX_MEMORY_SIZE = None
+# A form can tick every column of a table, of which PostgreSQL allows 1,600.
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 2500
 
 AUTH_USER_MODEL = "accounts.User"
 AUTH_PASSWORD_VALIDATORS = [

@@ -225,7 +225,7 @@ def test_a_wrong_path_method_or_key_is_told_the_right_one(cast):
     assert "products" in cast.agent.get("/products/").suggestions
     assert cast.agent.get("/check").message == "This path does not take that method. Use POST."
     assert cast.agent.post("/schema").code == "wrong_method"
-    assert cast.admin.get("/turns", **{f"p{number}": 1 for number in range(1100)}).code == "invalid_input"
+    assert cast.admin.get("/turns", **{f"p{number}": 1 for number in range(2600)}).code == "invalid_input"
     assert "--agent NAME" in cast.admin.get("/products").message
     assert cast.stranger.send("GET", "/products", Authorization="Bearer assay_agent_é").http == 401
 

@@ -78,6 +78,14 @@ def test_v3_blocks_entities_that_do_not_connect_and_paths_that_cannot_be_told_ap
     assert "V3: two members are both spelled site.city" in blocked(metrics={"site.city": METRICS["fees"]})
 
 
+def test_a_report_lists_only_the_rules_that_ran(people, clinic):
+    define(ontology(METRICS), sign=True)
+    define(product(SHOWN, METRICS))
+    people.admin.post("/trust/product/p/sign")
+    shown = people.admin.get("/trust/product/p/validation").data
+    assert (shown["signable"], shown["report"]["rules"]) == (False, ["V1", "V2", "V3", "V4"])
+
+
 def test_v4_refuses_an_expression_that_reads_another_entity(clinic):
     with pytest.raises(Refusal, match="V4: it reads 'site'"):
         sign(metrics=measures(fees="visit: sum(site.id)"))

@@ -24,6 +24,8 @@ def validate(content: Content, warehouse: Warehouse | None, progress: Progress) 
         return Report(mode, ["V1", "V2", "V4"], sorted(objections))
     blueprint = content.blueprint()
     found = survey(blueprint)
+    if found.objections and not found.grid:
+        return Report(mode, RULES[:4], sorted({*objections, *found.objections}))
     objections.update(found.objections, trial.determinism(content, blueprint, found.requests))
     if warehouse:
         objections.update(trial.live(blueprint, warehouse, found.requests, progress))
