@@ -145,6 +145,6 @@ def test_a_column_renamed_after_signing_is_a_named_refusal(people, new_warehouse
     assert rows(ask(metrics=["revenue"]))
     run_sql(url, "ALTER TABLE sale RENAME COLUMN total TO amount")
     reply = ask(metrics=["revenue"])
-    assert (reply.http, reply.code) == (409, "warehouse_rejected")
+    assert (reply.http, reply.code) == (409, "drifted")
     assert "total" in reply.message
-    assert "assay connect" in reply.message
+    assert "assay ontology refresh main" in reply.message
