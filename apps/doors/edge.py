@@ -64,5 +64,7 @@ def _check_host(host: str) -> None:
 
 def _check_size(size: int) -> None:
     if size > MAX_BODY_BYTES:
-        message = f"The body is over {MAX_BODY_BYTES // 10**6} MB. Send less: name a receipt in place of its rows."
+        message = (
+            f"The body is over {MAX_BODY_BYTES // 10**6} MB. Cite a receipt, not its rows; import files by command."
+        )
         raise Refusal("too_large", message, status=413)

@@ -7,9 +7,17 @@ from apps.jobs.selectors import JobState
 from apps.ontology import authoring, governance, imports, services
 from apps.ontology.authoring import Authoring, Edit, Reviewing
 from apps.ontology.exports import Exported, Exporting, export
-from apps.ontology.governance import Governance, Moving, WhichRelease
+from apps.ontology.governance import Governance, Moving, Summary, WhichRelease
 from apps.ontology.imports import Imported, Importing
-from apps.ontology.selectors import Description, FactPage, FactSearch, Which, describe, search_facts
+from apps.ontology.selectors import (
+    Description,
+    FactPage,
+    FactSearch,
+    Which,
+    describe,
+    readable_ontologies,
+    search_facts,
+)
 from apps.ontology.services import Connected, NewConnection, Refreshing
 from apps.ontology.suggesting import Suggesting, start_suggesting
 from apps.warehouse.models import Connection
@@ -37,6 +45,11 @@ class Connections:
     connections: list[StoredConnection]
 
 
+@dataclass(frozen=True)
+class Ontologies:
+    ontologies: list[Summary]
+
+
 @endpoints.add("GET", "connections")
 def list_connections(principal: Principal, _: Nothing) -> Connections:
     """Every connection. A connection string is never shown."""
@@ -48,6 +61,12 @@ def list_connections(principal: Principal, _: Nothing) -> Connections:
 def connect(principal: Principal, given: NewConnection) -> Connected:
     """Stores a connection, and makes or refreshes the ontology of the same name."""
     return services.connect(principal, given)
+
+
+@endpoints.add("GET", "ontologies")
+def list_ontologies(principal: Principal, _: Nothing) -> Ontologies:
+    """Every ontology that you may read, with its validity, its stage and how many facts await review."""
+    return Ontologies([governance.summary(each) for each in readable_ontologies(principal)])
 
 
 @endpoints.add("GET", "ontologies/{name}")

@@ -15,7 +15,8 @@ from apps.products.compiler.blueprint import Blueprint
 from apps.products.compiler.planner import plan
 from apps.products.compiler.request import MAX_DIMENSIONS, MAX_METRICS, Query
 from apps.products.compiler.scanning import Terms
-from apps.products.compiler.sql import Selection, guard_of
+from apps.products.compiler.selection import Selection
+from apps.products.compiler.sql import guard_of
 from apps.products.grid import Cell, grain_grid
 from apps.products.models import Product
 from apps.products.selectors import facts_under, signed_blueprint

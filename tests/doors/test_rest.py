@@ -48,6 +48,7 @@ CALLS = {
     "GET /trust/{kind}/{name}/validation": (None, WATCHERS),
     "GET /connections": (None, {"admin"}),
     "POST /connections": ({"name": "again"}, {"admin"}),
+    "GET /ontologies": (None, EVERYONE),
     "GET /ontologies/{name}": (None, EVERYONE),
     "POST /ontologies/{name}/refresh": (None, {"admin"}),
     "GET /ontologies/{name}/facts": (None, EVERYONE),

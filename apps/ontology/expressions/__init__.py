@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from sqlglot import exp
 
 from apps.ontology.expressions.additivity import Additivity, additivity
-from apps.ontology.expressions.grammar import breaks, parse
+from apps.ontology.expressions.grammar import AGGREGATES, breaks, parse
 from apps.ontology.expressions.rewriting import rewritten
 from apps.ontology.expressions.shapes import mark_shapes, shape_of
 from apps.ontology.facts import Entity
@@ -14,6 +14,8 @@ from apps.warehouse.dialect import Dialect
 
 # What the statement around an expression must call the entity's table.
 ALIAS = "t0"
+# No name or expression can hold it.
+SLICE = "\x00"
 
 
 @dataclass(frozen=True)
@@ -30,10 +32,13 @@ class Expression:
         return self.additivity > Additivity.NONE
 
 
-def compile_expression(text: str, name: str, entity: Entity, dialect: Dialect) -> Expression:
+def compile_expression(text: str, name: str, entity: Entity, dialect: Dialect, *, sliced: bool = False) -> Expression:
+    """If `sliced`, each aggregate takes only the rows that pass a test, for which the SQL has `SLICE`."""
     try:
         tree = parse(text, name, entity.attributes.keys(), ALIAS, dialect.sqlglot)
         reads = sorted({column.name for column in tree.find_all(exp.Column)})
+        if sliced:
+            _slice(tree)
         mark_shapes(tree, {each: entity.attributes[each].shape for each in reads})
         shape, adds = shape_of(tree), additivity(tree)
         if shape.type == "boolean":
@@ -43,6 +48,15 @@ def compile_expression(text: str, name: str, entity: Entity, dialect: Dialect) -
     except RecursionError:
         raise breaks("it is nested too deeply. Simplify it") from None
     return Expression(sql, shape, reads, adds, null_over_nothing)
+
+
+def _slice(tree: exp.Expr) -> None:
+    for aggregate in list(tree.find_all(*AGGREGATES)):
+        if isinstance(aggregate.parent, exp.Filter):
+            where = aggregate.parent.expression
+            where.set("this", exp.And(this=exp.Paren(this=where.this), expression=exp.Var(this=SLICE)))
+        else:
+            aggregate.replace(exp.Filter(this=aggregate.copy(), expression=exp.Where(this=exp.Var(this=SLICE))))
 
 
 def _core(node: exp.Expr) -> exp.Expr:

@@ -76,7 +76,8 @@ def _attribute(column: exp.Column, entity: str, attributes: Collection[str]) -> 
     names = [name for name in attributes if name.casefold() == column.name.casefold()]
     if len(names) != 1:
         near = names or nearest(column.name, attributes)
-        raise breaks(f"{entity} has no attribute {shown(column.name)}. Use {' or '.join(near)}", near)
+        fix = f"Use {' or '.join(near)}" if len(near) <= 3 else f"Use one such as {', '.join(near)}"
+        raise breaks(f"{entity} has no attribute {shown(column.name)}. {fix}", near)
     return names[0]
 
 

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BaseModel
 
 from apps.core.inputs import Input, Text
 from apps.core.refusal import Refusal, shown, unknown
-from apps.ontology.expressions import compile_expression
+from apps.ontology.expressions import SLICE, compile_expression
 from apps.ontology.expressions.formulas import VARIANTS, Formula, Formulas
 from apps.ontology.facts import Facts, Named
 from apps.products.compiler.members import Member, read_member
@@ -56,6 +56,7 @@ class Blueprint:
         # Each aggregate's entity.
         self.roots = {name: metric.entity for name, metric in facts.metrics.items() if metric.entity}
         self._formula = cache(Formulas(facts.metrics, self.expressions, dialect).of)
+        self._sliced = cache(self._slicing)
         # What a request may name. A formula's parts, a metric's filters and a row rule may read more than that.
         self.metrics = {name: facts.metrics[name] for name in manifest.metrics}
         self.members = self._members(manifest.entities)
@@ -92,6 +93,14 @@ class Blueprint:
     def roots_of(self, metric: str) -> list[str]:
         """The entities whose rows it is aggregated over."""
         return sorted({self.roots[term.metric] for term in self.measure(metric).terms})
+
+    def aggregate(self, metric: str, test: str) -> str:
+        """Its SQL, over just the rows that pass the test, if there is one."""
+        return self._sliced(metric).replace(SLICE, test) if test else self.expressions[metric].sql
+
+    def _slicing(self, metric: str) -> str:
+        root, text = self.roots[metric], self.facts.metrics[metric].expr
+        return compile_expression(text, root, self.facts.entities[root], self.dialect, sliced=True).sql
 
     def _members(self, attributes: Mapping[str, list[str]]) -> dict[str, Member]:
         return {

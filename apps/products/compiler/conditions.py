@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from datetime import UTC, date, datetime, time
+from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any
 from uuid import UUID
@@ -13,10 +13,12 @@ from apps.core.refusal import Refusal, shown
 from apps.ontology.filters import Op
 from apps.products.compiler.members import Member
 from apps.warehouse.catalogue import MOMENTS, ValueType
+from apps.warehouse.periods import first_day, last_day
 
 MAX_VALUES = 500
 RANGES = ("lt", "lte", "gt", "gte", "between")
 
+_TIMESTAMPS = ("timestamp", "timestamptz")
 # Python would also read 2024-W13 as one day, and the offset in 2024-03-31+02:00 as a time.
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]|$)")
 _NONE, _SEVERAL = (range(1), "no value"), (range(1, MAX_VALUES + 1), f"a list of 1 to {MAX_VALUES} values")
@@ -48,17 +50,30 @@ def condition(member: Member, op: Op, value: object, time_zone: str) -> Conditio
     if (op == "contains" and kind not in ("text", "other")) or (op in RANGES and kind in ("boolean", "other")):
         raise Refusal("invalid_filter", f"{member} is of type {kind}, to which {op} does not apply. Use eq or in.")
     values = tuple(_read(member, each) for each in _listed(member, op, value))
-    if kind not in ("timestamp", "timestamptz") or not values:
-        return Condition(member, op, values)
-    days = [type(each) is date for each in values]
-    if any(days) and op not in RANGES:
+    if kind in _TIMESTAMPS and op not in RANGES and any(days := [type(each) is date for each in values]):
         if not all(days):
             raise Refusal("invalid_filter", f"The filter on {member} mixes dates with times. Give only one sort.")
-        return Condition(replace(member, grain="day"), op, values)
+        member = replace(member, grain="day")
+    member, op, values = _by_days(member, op, values)
+    if member.shape.type not in _TIMESTAMPS or not values:
+        return Condition(member, op, values)
     # A date stands for its whole day, so an upper bound takes in the day's last moment.
     ends = (False, True) if op == "between" else (op in ("lte", "gt"),) * len(values)
     moments = tuple(_moment(member, each, end, time_zone) for each, end in zip(values, ends, strict=True))
     return Condition(member, op, moments)
+
+
+def _by_days(member: Member, op: Op, values: tuple[Any, ...]) -> tuple[Member, Op, tuple[Any, ...]]:
+    """A test on periods, as one on the days that they span, which an index can answer."""
+    if not (grain := member.grain) or not (op in RANGES or (op in ("eq", "in") and len(values) == 1)):
+        return member, op, values
+    # Not at the calendar's very ends, where a day in one zone has no time in another.
+    if not all(1 < each.year < 9998 for each in values):
+        return member, op, values
+    low, high = values[0], last_day(values[-1], grain)
+    low = low if low == first_day(low, grain) else last_day(low, grain) + timedelta(days=1)
+    bounds = {"gte": (low,), "lt": (low,), "gt": (high,), "lte": (high,)}
+    return replace(member, grain=None), op if op in bounds else "between", bounds.get(op, (low, high))
 
 
 def example_of(kind: ValueType) -> str:

@@ -11,7 +11,7 @@ from apps.products.compiler.plan import METRIC, Plan, Scan, Test
 from apps.products.compiler.request import Query
 from apps.products.compiler.routing import Router
 from apps.products.compiler.rules import EndUserValues, rule_conditions, under_rules
-from apps.products.compiler.timing import require_whole_years, time_field
+from apps.products.compiler.timing import require_lining_up, time_field
 
 MAX_SCANS = 100
 
@@ -29,7 +29,7 @@ def plan(blueprint: Blueprint, query: Query, end_user: EndUserValues | None = No
         if formula.timed:
             read = {term.metric for term in formula.terms}
             time = time_field(blueprint, name, fields, [scan for scan in scans if read.intersection(scan.metrics)])
-            require_whole_years(name, formula, fields[time])
+            require_lining_up(name, formula, fields[time], fields)
     if rules:
         scans = [under_rules(blueprint, scan, rules) for scan in scans]
     order = _order(query.order, names, len(fields))

@@ -1,6 +1,6 @@
 """Writes one scan as SQL: its joins, its tests, and what it groups by."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import count
@@ -11,8 +11,7 @@ from apps.products.compiler.blueprint import Blueprint
 from apps.products.compiler.conditions import RANGES, Condition
 from apps.products.compiler.members import Member
 from apps.products.compiler.paths import Hop, Path
-from apps.products.compiler.plan import METRIC, REQUEST, Scan
-from apps.products.compiler.timing import distance
+from apps.products.compiler.plan import METRIC, REQUEST, Scan, Test
 from apps.warehouse.catalogue import Shape
 
 # `ne` and `not_in` keep NULL, so that a filter and its opposite part the rows between them.
@@ -87,42 +86,30 @@ class _Scope:
 
 
 class ScanWriter:
-    def __init__(self, terms: Terms, scan: Scan) -> None:
+    def __init__(self, terms: Terms, scan: Scan, alias: str = ALIAS) -> None:
         self.terms, self.scan, self.blueprint, self.dialect = terms, scan, terms.blueprint, terms.dialect
+        self.scope = _Scope(f"{self.blueprint.tables[scan.entity]} {alias}", {(): alias})
 
-    def write(self, fields: list[Member], time: int | None = None, alias: str = ALIAS) -> tuple[list[str], str]:
-        """Each field's value, and the FROM and WHERE clauses.
-
-        To read an earlier period, each row's time is moved on, wherever the request groups or filters by it. So
-        1-15 March is set beside 1-15 February, though the filter itself leaves February out.
-        """
-        scan, scope = self.scan, _Scope(f"{self.blueprint.tables[self.scan.entity]} {alias}", {(): alias})
-        lagged = time is not None and (scan.lag.periods or scan.lag.years)
-        moved = (fields[time], scan.field_paths[time]) if lagged and time is not None else None
-        for index, (member, path) in enumerate(zip(fields, scan.field_paths, strict=True)):
-            holder, column = self._follow(scope, path, member, REQUEST)
-            if moved and (member.attribute, path) == (moved[0].attribute, moved[1]):
-                column, member = self._later(column, moved[0]), _local(member)
+    def write(self, fields: list[Member], more_tests: Iterable[str] = ()) -> tuple[list[str], str]:
+        """Each field's value, and the FROM and WHERE clauses."""
+        for index, (member, path) in enumerate(zip(fields, self.scan.field_paths, strict=True)):
+            holder, column = self._follow(self.scope, path, member, REQUEST)
             holder.selected[index] = self.terms.value(column, member)
-        for test in scan.tests:
-            each = test.condition
-            holder, column = self._follow(scope, test.path, each.member, test.group)
-            if moved and (each.member.attribute, test.path, test.group) == (moved[0].attribute, moved[1], REQUEST):
-                column = self._later(column, moved[0])
-                each = Condition(_local(each.member), each.op, tuple(map(self._local_value, each.values)))
-            holder.tests.append(self.terms.test(column, each))
+        for test in self.scan.tests:
+            holder, column = self._follow(self.scope, test.path, test.condition.member, test.group)
+            holder.tests.append(self.terms.test(column, test.condition))
             holder.filtered = True
-        self._attach_branches(scope)
-        return [scope.selected[index] for index in range(len(fields))], scope.clauses()
+        self._attach_branches(self.scope)
+        self.scope.tests += more_tests
+        return [self.scope.selected[index] for index in range(len(fields))], self.scope.clauses()
 
-    def _later(self, column: str, time: Member) -> str:
-        months, days = distance(self.scan.lag, time.grain or "day")
-        return self.dialect.later(column, time.stored, months, days, self.blueprint.manifest.time_zone)
-
-    def _local_value(self, value: object) -> object:
-        if isinstance(value, datetime) and value.tzinfo:
-            return value.astimezone(ZoneInfo(self.blueprint.manifest.time_zone)).replace(tzinfo=None)
-        return value
+    def row_test(self, test: Test, later: tuple[int, int] = (0, 0)) -> str:
+        """A test on a to-one path, of the value moved on by so many months and days. Call it before `write`."""
+        each, zone = test.condition, self.blueprint.manifest.time_zone
+        _, column = self._follow(self.scope, test.path, each.member, test.group)
+        if any(later):
+            column, each = self.dialect.later(column, each.member.stored, *later, zone), _local(each, zone)
+        return self.terms.test(column, each)
 
     def _follow(self, scope: _Scope, path: Path, member: Member, group: int) -> tuple[_Scope, str]:
         """The scope that holds the path's last entity, and the member's column there."""
@@ -153,7 +140,7 @@ class ScanWriter:
         if not fence or (group > METRIC and path[-1].to_one):
             return self.blueprint.tables[entity]
         alias, names = self.terms.alias(), sorted(self.blueprint.facts.entities[entity].attributes)
-        _, clauses = ScanWriter(self.terms, Scan(entity, [], [], fence)).write([], alias=alias)
+        _, clauses = ScanWriter(self.terms, Scan(entity, [], [], fence), alias).write([])
         return f"(SELECT {', '.join(f'{alias}.{self.dialect.quote(name)}' for name in names)} {clauses})"
 
     def _attach_branches(self, scope: _Scope) -> None:
@@ -192,5 +179,12 @@ class ScanWriter:
         return [(one, many) for many, one in ends] if hop.to_one else ends
 
 
-def _local(member: Member) -> Member:
-    return replace(member, stored=Shape("timestamp")) if member.stored.type == "timestamptz" else member
+def _local(condition: Condition, time_zone: str) -> Condition:
+    """The same test, of the local time with no zone."""
+    if condition.member.stored.type != "timestamptz":
+        return condition
+    zone = ZoneInfo(time_zone)
+    values = (
+        each.astimezone(zone).replace(tzinfo=None) if isinstance(each, datetime) else each for each in condition.values
+    )
+    return Condition(replace(condition.member, stored=Shape("timestamp")), condition.op, tuple(values))

@@ -7,16 +7,7 @@ from apps.products.compiler.members import GRAINS, Member
 from apps.products.compiler.paths import first_fan
 from apps.products.compiler.plan import Scan
 from apps.warehouse.catalogue import MOMENTS
-from apps.warehouse.dialect import Grain
-
-# A period's length, as months and days.
-_LENGTHS: dict[Grain, tuple[int, int]] = {
-    "day": (0, 1),
-    "week": (0, 7),
-    "month": (1, 0),
-    "quarter": (3, 0),
-    "year": (12, 0),
-}
+from apps.warehouse.periods import LENGTHS
 
 
 def time_field(blueprint: Blueprint, name: str, fields: list[Member], scans: list[Scan]) -> int:
@@ -45,13 +36,18 @@ def time_field(blueprint: Blueprint, name: str, fields: list[Member], scans: lis
     return index
 
 
-def require_whole_years(name: str, formula: Formula, time: Member) -> None:
+def require_lining_up(name: str, formula: Formula, time: Member, fields: list[Member]) -> None:
+    """Each period must have one earlier period, which lies within one period of each coarser grain."""
     if time.grain in ("day", "week") and any(term.lag.years for term in formula.terms):
         message = f"{name} looks a year back, and {time.grain}s do not line up from year to year. Ask by month."
         raise Refusal("grain_conflict", message, suggestions=[f"{str(time).rpartition(':')[0]}:month"])
+    coarser = [each for each in fields if each.grain and each != time]
+    if time.grain == "week" and coarser and any(term.lag.periods for term in formula.terms):
+        message = f"{name} looks a week back, and a week can lie in two {coarser[0].grain}s. Leave {coarser[0]} out."
+        raise Refusal("grain_conflict", message)
 
 
-def distance(lag: Lag, grain: Grain) -> tuple[int, int]:
+def distance(lag: Lag, time: Member) -> tuple[int, int]:
     """In months and days."""
-    months, days = _LENGTHS[grain]
+    months, days = LENGTHS[time.grain or "day"]
     return lag.periods * months + lag.years * 12, lag.periods * days

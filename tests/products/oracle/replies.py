@@ -51,6 +51,10 @@ def _untimely(world, request, root):
         ("time_required", len(times) > 1 or None in grains or len(set(grains)) < len(grains)),
         ("grain_conflict", not to_one(world, root, finest)),
         ("grain_conflict", finest.grain in ("day", "week") and "previous_year" in operators(measures_of(request))),
+        (
+            "grain_conflict",
+            finest.grain == "week" and len(grains) > 1 and "previous" in operators(measures_of(request)),
+        ),
     ]
     return {code for code, found in faults if found}
 

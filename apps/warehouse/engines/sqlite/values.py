@@ -14,7 +14,8 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from apps.warehouse.catalogue import Shape
-from apps.warehouse.dialect import json_float
+from apps.warehouse.dialect import Grain, json_float
+from apps.warehouse.periods import first_day
 
 # Wide enough that a sum of any doubles is exact, and so the same in any order.
 _EXACT = Context(prec=700)
@@ -28,7 +29,6 @@ _OPERATIONS = {
 # From 1973 to 2286. A number outside it is more likely milliseconds, a Julian day or YYYYMMDD.
 _UNIX_SECONDS = (10**8, 10**10)
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]|$)")
-_MONTHS = {"month": 1, "quarter": 3, "year": 12}
 
 
 def install(link: sqlite3.Connection) -> None:
@@ -123,7 +123,7 @@ def _time(value: Any, kind: str) -> str | None:
     return (moment if kind == "timestamptz" else moment.replace(tzinfo=None)).isoformat()
 
 
-def _period(value: object, grain: str, time_zone: str) -> str | None:
+def _period(value: object, grain: Grain, time_zone: str) -> str | None:
     return None if value in (None, "") else _first_day(_moment(value).astimezone(ZoneInfo(time_zone)).date(), grain)
 
 
@@ -137,12 +137,8 @@ def _later(value: object, months: int, days: int, time_zone: str) -> str | None:
 
 
 @lru_cache(maxsize=4096)
-def _first_day(day: date, grain: str) -> str:
-    if grain in _MONTHS:
-        day = day.replace(month=day.month - (day.month - 1) % _MONTHS[grain], day=1)
-    elif grain == "week":
-        day -= timedelta(days=day.weekday())
-    return day.isoformat()
+def _first_day(day: date, grain: Grain) -> str:
+    return first_day(day, grain).isoformat()
 
 
 def _unreadable(value: object) -> None:

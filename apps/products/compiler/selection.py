@@ -1,0 +1,141 @@
+"""Writes the stages between a plan's scans and its rows: merging, calculating and filtering."""
+
+from apps.ontology.expressions import ALIAS
+from apps.ontology.expressions.formulas import NOW, WINDOW, Formula, Term
+from apps.products.compiler.passes import Pass, passes
+from apps.products.compiler.plan import Plan, Scan
+from apps.products.compiler.scanning import ScanWriter, Terms
+from apps.products.compiler.timing import distance
+from apps.warehouse.catalogue import Shape
+
+
+class Selection:
+    """The plan's rows, in no order. Each stage reads the one before, and is left out where it has nothing to do."""
+
+    def __init__(self, terms: Terms, plan: Plan) -> None:
+        self.terms, self.plan, self.blueprint = terms, plan, terms.blueprint
+        self.stages: list[str] = []
+        self.fields = [f"d{index}" for index in range(len(plan.fields))]
+        scanned = (Term(metric, scan.lag) for scan in plan.scans for metric in scan.metrics)
+        self.columns = {term: f"m{index}" for index, term in enumerate(scanned)}
+
+    def write(self, extra: list[str]) -> str:
+        plan, width = self.plan, len(self.fields)
+        values, clauses = self._scanned(plan.scans[0]) if len(plan.scans) == 1 else self._merged()
+        if plan.having or any(formula.sql for formula in plan.measures.values()):
+            self._stage("grouped", [*self.fields, *self.columns.values()], values, clauses)
+            values, clauses = self._measured()
+        else:
+            by_term = dict(zip(self.columns, values[width:], strict=True))
+            values[width:] = [by_term[Term(name)] for name in plan.metrics]
+        if plan.having:
+            columns = {name: f"v{index}" for index, name in enumerate(plan.measures)}
+            self._stage("measured", [*self.fields, *columns.values()], values, clauses)
+            tests = (self.terms.test(columns[each.member.attribute], each) for each in plan.having)
+            values = [*self.fields, *(columns[name] for name in plan.metrics)]
+            clauses = f"FROM measured WHERE {' AND '.join(tests)}"
+        prefix = f"WITH {', '.join(self.stages)} " if self.stages else ""
+        return f"{prefix}SELECT {', '.join([*values, *extra])} {clauses}"
+
+    def _stage(self, name: str, columns: list[str], values: list[str], clauses: str) -> None:
+        self.stages.append(f"{name} ({', '.join(columns)}) AS (SELECT {', '.join(values)} {clauses})")
+
+    def _scanned(self, scan: Scan) -> tuple[list[str], str]:
+        values, clauses = ScanWriter(self.terms, scan).write(self.plan.fields)
+        values += [self.blueprint.expressions[metric].sql for metric in scan.metrics]
+        return values, clauses + (self._grouping() if scan.metrics else "")
+
+    def _merged(self) -> tuple[list[str], str]:
+        """Stacks the scans' groups and regroups them. A join would not match one NULL group with another."""
+        # A first member with no rows names the columns, and gives each NULL beneath it a type.
+        header = ["0 AS scan", *(f"s0.{name} AS {name}" for name in self.fields)]
+        stacked, regrouped = [], []
+        for each in passes(self.plan):
+            self._stage_slices(each)
+        for number, scan in enumerate(self.plan.scans):
+            own = {metric: self.columns[Term(metric, scan.lag)] for metric in scan.metrics}
+            padded = [*self.fields, *(name if name in own.values() else "NULL" for name in self.columns.values())]
+            stacked.append(f"SELECT {number}, {', '.join(padded)} FROM s{number}{self._until_time_ends(scan)}")
+            regrouped += [self._regrouped(metric, column, number) for metric, column in own.items()]
+            # Not a join, of which SQLite allows only 64.
+            header += [f"(SELECT s{number}.{column} FROM s{number}) AS {column}" for column in own.values()]
+        union = " UNION ALL ".join([f"SELECT {', '.join(header)} FROM s0 WHERE 1 = 0", *stacked])
+        return [*self.fields, *regrouped], f"FROM ({union}) stacked{self._grouping()}"
+
+    def _stage_slices(self, shared: Pass) -> None:
+        """Makes the stage `sN` for each of the pass's scans.
+
+        An earlier period is this pass's groups, moved on. A filter on that time tests each row's time moved on too,
+        so 1-15 March is set beside 1-15 February, though the filter itself leaves February out.
+        """
+        writer, first = ScanWriter(self.terms, shared.scan), shared.slices[0]
+        if len(shared.slices) == 1:
+            self._stage(f"s{first.number}", [*self.fields, *self._columns_of(first.scan)], *self._scanned(first.scan))
+            return
+        tests = [
+            " AND ".join(
+                [*map(writer.row_test, each.own), *(writer.row_test(test, self._lag(each.scan)) for test in each.timed)]
+            )
+            for each in shared.slices
+        ]
+        values, clauses = writer.write(
+            self.plan.fields, [f"({' OR '.join(dict.fromkeys(tests))})"] if all(tests) else []
+        )
+        name, columns = f"p{first.number}", list(self.fields)
+        for each, test in zip(shared.slices, tests, strict=True):
+            columns += [*self._columns_of(each.scan), *[f"n{each.number}"] * bool(test)]
+            values += [self.blueprint.aggregate(metric, test) for metric in each.scan.metrics]
+            values += [f"count(*) FILTER (WHERE {test})"] * bool(test)
+        self._stage(name, columns, values, clauses + self._grouping())
+        for each, test in zip(shared.slices, tests, strict=True):
+            own, source = self._columns_of(each.scan), f"FROM {name}" + f" WHERE n{each.number} > 0" * bool(test)
+            self._stage(f"s{each.number}", [*self.fields, *own], [*self._moved_on(each.scan), *own], source)
+
+    def _columns_of(self, scan: Scan) -> list[str]:
+        return [self.columns[Term(metric, scan.lag)] for metric in scan.metrics]
+
+    def _lag(self, scan: Scan) -> tuple[int, int]:
+        return (0, 0) if self.plan.time is None else distance(scan.lag, self.plan.fields[self.plan.time])
+
+    def _moved_on(self, scan: Scan) -> list[str]:
+        """The fields. Each grain of the time follows from its finest."""
+        if scan.lag == NOW:
+            return self.fields
+        dialect, day = self.blueprint.dialect, Shape("date")
+        later = dialect.later(f"d{self.plan.time}", day, *self._lag(scan), "UTC")
+        pairs = zip(self.fields, self.plan.fields, strict=True)
+        return [dialect.period(later, day, each.grain, "UTC") if each.grain else name for name, each in pairs]
+
+    def _until_time_ends(self, scan: Scan) -> str:
+        """The last period with rows would otherwise be the one before a period that has not come."""
+        if scan.lag == NOW:
+            return ""
+        time = f"d{self.plan.time}"
+        current = (f"SELECT {time} FROM s{number}" for number, each in enumerate(self.plan.scans) if each.lag == NOW)
+        return f" WHERE {time} <= (SELECT max({time}) FROM ({' UNION ALL '.join(current)}) periods)"
+
+    def _regrouped(self, metric: str, column: str, scan: int) -> str:
+        """In a group that only another scan found, a metric has its value over no rows."""
+        expression, table = self.blueprint.expressions[metric], self.blueprint.tables[self.blueprint.roots[metric]]
+        if expression.null_over_nothing:
+            return f"max({column})"
+        over_nothing = f"SELECT {expression.sql} FROM {table} {ALIAS} WHERE 1 = 0"
+        return f"CASE WHEN count(*) FILTER (WHERE scan = {scan}) > 0 THEN max({column}) ELSE ({over_nothing}) END"
+
+    def _measured(self) -> tuple[list[str], str]:
+        values, clauses = [*self.fields, *map(self._worked_out, self.plan.measures.values())], "FROM grouped"
+        if self.plan.time is not None:
+            time = self.fields[self.plan.time]
+            others = ", ".join(name for name in self.fields if name != time)
+            clauses += f" WINDOW {WINDOW} AS ({f'PARTITION BY {others} ' if others else ''}ORDER BY {time} NULLS LAST)"
+        return values, clauses
+
+    def _worked_out(self, formula: Formula) -> str:
+        value = (formula.sql or "{0}").format(*(self.columns[term] for term in formula.terms))
+        # Rows with no time have no period before them.
+        return f"CASE WHEN d{self.plan.time} IS NOT NULL THEN {value} END" if formula.timed else value
+
+    def _grouping(self) -> str:
+        positions = ", ".join(str(index + 1) for index in range(len(self.fields)))
+        # Over no rows an aggregate still gives one, which would hide that the filters matched nothing.
+        return f" GROUP BY {positions}" if positions else " HAVING count(*) > 0"
