@@ -26,6 +26,8 @@ from benchmarks.stage import Stage
 from tests.support.services import execute
 
 CASES = Path(__file__).with_name("querying.yaml")
+# In seconds. A quick statement is repeated until then.
+SHORTEST_ROUND = 0.02
 
 
 def measure(stage: Stage) -> list[Row]:
@@ -52,9 +54,11 @@ def measure(stage: Stage) -> list[Row]:
 
 def _elapsed(fetch: Any) -> float:
     """By the clock, since the work is the warehouse's and may be spread over its workers."""
-    start = time.perf_counter()
-    fetch()
-    return time.perf_counter() - start
+    start, runs = time.perf_counter(), 0
+    while (elapsed := time.perf_counter() - start) < SHORTEST_ROUND:
+        fetch()
+        runs += 1
+    return elapsed / runs
 
 
 def _numbers(rows: list[Any], case: dict[str, Any]) -> list[list[Decimal | None]]:

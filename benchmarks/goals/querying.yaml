@@ -86,6 +86,17 @@ cases:
       SELECT date_trunc('month', placed_at), sum(unit_price * quantity),
              lag(sum(unit_price * quantity)) OVER (ORDER BY date_trunc('month', placed_at))
       FROM order_line JOIN "order" USING (order_id) GROUP BY 1 ORDER BY 1
+  growth in one year:
+    request:
+      metrics: ["revenue:growth"]
+      dimensions: ["order.placed_at:month"]
+      filters: [{attribute: "order.placed_at:year", op: eq, value: "2024-01-01"}]
+    sql: >
+      SELECT month, revenue / earlier - 1 FROM (
+        SELECT *, lag(revenue) OVER (ORDER BY month) earlier FROM (
+          SELECT date_trunc('month', placed_at) AS month, sum(unit_price * quantity) revenue
+          FROM order_line JOIN "order" USING (order_id) WHERE placed_at >= '2023-12-01' AND placed_at < '2025-01-01'
+          GROUP BY 1) a) b WHERE month >= '2024-01-01' ORDER BY 1
   one order:
     request:
       metrics: [revenue]

@@ -12,7 +12,7 @@ from zoneinfo import ZoneInfo
 from apps.core.refusal import Refusal, shown
 from apps.ontology.filters import Op
 from apps.products.compiler.members import Member
-from apps.warehouse.catalogue import MOMENTS, ValueType
+from apps.warehouse.catalogue import MOMENTS, Shape, ValueType
 from apps.warehouse.periods import first_day, last_day
 
 MAX_VALUES = 500
@@ -57,8 +57,7 @@ def condition(member: Member, op: Op, value: object, time_zone: str) -> Conditio
     member, op, values = _by_days(member, op, values)
     if member.shape.type not in _TIMESTAMPS or not values:
         return Condition(member, op, values)
-    # A date stands for its whole day, so an upper bound takes in the day's last moment.
-    ends = (False, True) if op == "between" else (op in ("lte", "gt"),) * len(values)
+    ends = upper_ends(op) if op in RANGES else (False,) * len(values)
     moments = tuple(_moment(member, each, end, time_zone) for each, end in zip(values, ends, strict=True))
     return Condition(member, op, moments)
 
@@ -74,6 +73,22 @@ def _by_days(member: Member, op: Op, values: tuple[Any, ...]) -> tuple[Member, O
     low = low if low == first_day(low, grain) else last_day(low, grain) + timedelta(days=1)
     bounds = {"gte": (low,), "lt": (low,), "gt": (high,), "lte": (high,)}
     return replace(member, grain=None), op if op in bounds else "between", bounds.get(op, (low, high))
+
+
+def local(condition: Condition, time_zone: str) -> Condition:
+    """The same test, of the local time with no zone."""
+    if condition.member.stored.type != "timestamptz":
+        return condition
+    zone = ZoneInfo(time_zone)
+    values = (
+        each.astimezone(zone).replace(tzinfo=None) if isinstance(each, datetime) else each for each in condition.values
+    )
+    return Condition(replace(condition.member, stored=Shape("timestamp")), condition.op, tuple(values))
+
+
+def upper_ends(op: Op) -> tuple[bool, ...]:
+    """For each bound of a range, whether a date there means that day's last moment and not its first."""
+    return (False, True) if op == "between" else (op in ("lte", "gt"),)
 
 
 def example_of(kind: ValueType) -> str:

@@ -1,18 +1,15 @@
 """Writes one scan as SQL: its joins, its tests, and what it groups by."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
-from datetime import datetime
+from dataclasses import dataclass, field
 from itertools import count
-from zoneinfo import ZoneInfo
 
 from apps.ontology.expressions import ALIAS
 from apps.products.compiler.blueprint import Blueprint
-from apps.products.compiler.conditions import RANGES, Condition
+from apps.products.compiler.conditions import RANGES, Condition, local
 from apps.products.compiler.members import Member
 from apps.products.compiler.paths import Hop, Path
 from apps.products.compiler.plan import METRIC, REQUEST, Scan, Test
-from apps.warehouse.catalogue import Shape
 
 # `ne` and `not_in` keep NULL, so that a filter and its opposite part the rows between them.
 _TESTS = {
@@ -108,7 +105,7 @@ class ScanWriter:
         each, zone = test.condition, self.blueprint.manifest.time_zone
         _, column = self._follow(self.scope, test.path, each.member, test.group)
         if any(later):
-            column, each = self.dialect.later(column, each.member.stored, *later, zone), _local(each, zone)
+            column, each = self.dialect.later(column, each.member.stored, *later, zone), local(each, zone)
         return self.terms.test(column, each)
 
     def _follow(self, scope: _Scope, path: Path, member: Member, group: int) -> tuple[_Scope, str]:
@@ -177,14 +174,3 @@ class ScanWriter:
         quote = self.dialect.quote
         ends = [(f"{near}.{quote(column)}", f"{far}.{quote(partner)}") for column, partner in hop.columns]
         return [(one, many) for many, one in ends] if hop.to_one else ends
-
-
-def _local(condition: Condition, time_zone: str) -> Condition:
-    """The same test, of the local time with no zone."""
-    if condition.member.stored.type != "timestamptz":
-        return condition
-    zone = ZoneInfo(time_zone)
-    values = (
-        each.astimezone(zone).replace(tzinfo=None) if isinstance(each, datetime) else each for each in condition.values
-    )
-    return Condition(replace(condition.member, stored=Shape("timestamp")), condition.op, tuple(values))

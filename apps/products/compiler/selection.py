@@ -50,7 +50,7 @@ class Selection:
         # A first member with no rows names the columns, and gives each NULL beneath it a type.
         header = ["0 AS scan", *(f"s0.{name} AS {name}" for name in self.fields)]
         stacked, regrouped = [], []
-        for each in passes(self.plan):
+        for each in passes(self.plan, self.blueprint.manifest.time_zone):
             self._stage_slices(each)
         for number, scan in enumerate(self.plan.scans):
             own = {metric: self.columns[Term(metric, scan.lag)] for metric in scan.metrics}
@@ -81,15 +81,24 @@ class Selection:
         values, clauses = writer.write(
             self.plan.fields, [f"({' OR '.join(dict.fromkeys(tests))})"] if all(tests) else []
         )
-        name, columns = f"p{first.number}", list(self.fields)
+        # Each distinct aggregate once: with no filter on time, an earlier period needs none of its own.
+        name, aggregates = f"p{first.number}", dict[str, str]()
+
+        def column(aggregate: str) -> str:
+            return aggregates.setdefault(aggregate, f"a{len(aggregates)}")
+
+        slices = []
         for each, test in zip(shared.slices, tests, strict=True):
-            columns += [*self._columns_of(each.scan), *[f"n{each.number}"] * bool(test)]
-            values += [self.blueprint.aggregate(metric, test) for metric in each.scan.metrics]
-            values += [f"count(*) FILTER (WHERE {test})"] * bool(test)
-        self._stage(name, columns, values, clauses + self._grouping())
-        for each, test in zip(shared.slices, tests, strict=True):
-            own, source = self._columns_of(each.scan), f"FROM {name}" + f" WHERE n{each.number} > 0" * bool(test)
-            self._stage(f"s{each.number}", [*self.fields, *own], [*self._moved_on(each.scan), *own], source)
+            own = [column(self.blueprint.aggregate(metric, test)) for metric in each.scan.metrics]
+            moved = self._moved_on(each.scan)
+            kept = [self.terms.test(moved[self.plan.time or 0], condition) for condition in shared.periods]
+            kept += [f"{column(f'count(*) FILTER (WHERE {test})')} > 0"] if test else []
+            slices.append((each, [*moved, *own], f"FROM {name}" + (f" WHERE {' AND '.join(kept)}" if kept else "")))
+        # PostgreSQL takes periods to be as many as the times. Asked for them in order, it still shares out the work.
+        clauses += self._grouping() + ("" if self.plan.time is None else f" ORDER BY {self.plan.time + 1}")
+        self._stage(name, [*self.fields, *aggregates.values()], [*values, *aggregates], clauses)
+        for each, selected, source in slices:
+            self._stage(f"s{each.number}", [*self.fields, *self._columns_of(each.scan)], selected, source)
 
     def _columns_of(self, scan: Scan) -> list[str]:
         return [self.columns[Term(metric, scan.lag)] for metric in scan.metrics]
