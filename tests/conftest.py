@@ -16,6 +16,17 @@ hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, 
 hypothesis_settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(config, items):
+    """A test that touches no store would only do the same again, so it runs with the default one."""
+    if settings.TEST_STORE == "postgresql":
+        stored = {"db", "transactional_db", "new_deployment"}
+        storeless = {
+            each for each in items if stored.isdisjoint(each.fixturenames) and not each.get_closest_marker("django_db")
+        }
+        config.hook.pytest_deselected(items=list(storeless))
+        items[:] = [each for each in items if each not in storeless]
+
+
 @pytest.fixture(scope="session")
 def postgres():
     with postgres_server(settings.TEST_POSTGRES_PORT) as server:

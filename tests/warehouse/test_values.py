@@ -119,7 +119,7 @@ def test_a_column_that_changed_type_after_signing_is_refused_and_never_cut_short
     ask = serve(people, url, {"t": []}, measures(total="t: sum(n)"))
     for kind in ("numeric", "real"):
         run_sql(url, f"ALTER TABLE t ALTER n TYPE {kind} USING 1.5")
-        assert ask(metrics=["total"]).code == "mistyped_data"
+        assert ask(metrics=["total"]).code == "drifted"
 
 
 @pytest.mark.parametrize(
