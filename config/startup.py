@@ -1,6 +1,7 @@
 """Brings a process up: Django, then a store that exists, is migrated, and matches this secret."""
 
 import fcntl
+import gc
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,7 +19,11 @@ def start_django() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
     # The store holds questions and rows, so nothing that Assay writes is for other users of the machine.
     os.umask(0o077)
+    # What is loaded now lives as long as the process, so collecting would only walk it, again and again.
+    gc.disable()
     django.setup()
+    gc.freeze()
+    gc.enable()
 
 
 def start() -> None:

@@ -13,6 +13,7 @@ import yaml
 from tests.support.services import free_port, until
 
 ASSAY = Path(sys.executable).with_name("assay")
+BYTECODE = Path(__file__).resolve().parents[2] / "build" / "bytecode"
 
 
 class Deployment:
@@ -22,6 +23,9 @@ class Deployment:
         self.url = f"http://127.0.0.1:{self.port}"
         inherited = {name: value for name, value in os.environ.items() if not name.startswith(("ASSAY_", "DJANGO_"))}
         self.environment = {**inherited, "ASSAY_HOME": str(self.home), **environment}
+        # Without bytecode, each of the many processes that the tests start takes three times as long to.
+        self.environment.pop("PYTHONDONTWRITEBYTECODE", None)
+        self.environment["PYTHONPYCACHEPREFIX"] = str(BYTECODE)
 
     def attempt(self, *arguments, **environment):
         command, environment = [ASSAY, *map(str, arguments)], self.environment | environment
