@@ -14,14 +14,29 @@ from apps.circle import commands
 from apps.circle.wording import counted
 from apps.core.inputs import parse
 from apps.core.principal import Principal
+from apps.inbox.selectors import Listing, list_items
+from apps.ontology.governance import lifecycle_at
 from apps.ontology.models import Ontology
-from apps.ontology.selectors import knowledge_at
+from apps.ontology.selectors import knowledge_at, readable_ontologies
 from apps.products.models import Product
+from apps.trust.lifecycle import ALLOWED
 from apps.trust.models import Signable
 from apps.trust.selectors import Blocker, blockers, state, visible
 from apps.turns.search import Search, search_turns, visible_turns
 
-Act = Literal["connect", "define_product", "sign", "define_agent", "grant", "create_key", "ask", "review", "none"]
+Act = Literal[
+    "triage",
+    "govern",
+    "connect",
+    "define_product",
+    "sign",
+    "define_agent",
+    "grant",
+    "create_key",
+    "ask",
+    "review",
+    "none",
+]
 
 FINDINGS_COUNTED = 20
 FINDINGS_AGE = timedelta(days=7)
@@ -35,15 +50,32 @@ class NextStep:
     # False if the person lacks the role, and must ask an admin.
     yours: bool = True
     command: str | None = None
-    # What to sign, or the turn to look at.
+    # What to sign or govern, or the turn to look at.
     subject: Blocker | None = None
     turn: str | None = None
 
 
 def next_step(principal: Principal) -> NextStep:
+    if waiting := next(_waiting(principal), None):
+        return waiting
     if principal.sees_everything or "owner" in principal.roles:
         return next(_owed(principal), NextStep("none", "Nothing needs you", "No turn had findings in the last 7 days."))
     return NextStep("none", "Nothing needs you", "Turns are shown to their agent's owner, to auditors and to admins.")
+
+
+def _waiting(principal: Principal) -> Iterator[NextStep]:
+    """What Assay, or another person, has put before this one."""
+    inbox = list_items(principal, parse(Listing, {"state": "open", "limit": 1}))
+    for item in inbox.items:
+        reason = f"{item.title}: the {item.subject.replace(':', ' ', 1)}."
+        yield NextStep("triage", f"Look at {counted(inbox.open, 'open incident')}", reason, item.may_decide)
+    for ontology in readable_ontologies(principal):
+        lifecycle = lifecycle_at(ontology.name, ontology.revision)
+        act = ALLOWED[stage := lifecycle.stage(ontology.digest)][0]
+        if act in ("approve", "release") and not lifecycle.obstacle(principal, ontology, act):
+            subject = Blocker(ontology.kind, ontology.name, state(ontology))
+            reason = f"It has been {stage}, and you may take it on or send it back to draft."
+            yield NextStep("govern", f"{act.capitalize()} the {ontology}", reason, subject=subject)
 
 
 def _owed(principal: Principal) -> Iterator[NextStep]:

@@ -5,6 +5,9 @@ import yaml
 from django.urls import reverse
 from django.utils import timezone
 
+from apps.inbox.services import raise_item
+from apps.products.drift import DRIFT
+from apps.products.models import Product
 from apps.turns.models import Turn
 from tests.support.browser import signed_in, words
 from tests.support.cast import AGENT, ONTOLOGY, PRODUCT, connect_as, define
@@ -86,3 +89,26 @@ def test_each_role_is_offered_only_what_it_may_do(cast):
 def test_a_signed_agent_reads_as_signed(cast):
     define(AGENT, sign=True)
     assert "analyst Owned by owner. Signed" in words(signed_in("owner").get("/"))
+
+
+def test_a_proposal_is_the_next_step_of_whoever_may_take_it_on(cast):
+    def offered():
+        return [name for name in ("admin", "approver", "auditor") if step(getattr(cast, name))["act"] == "govern"]
+
+    digest = cast.admin.get("/trust/ontology/shop").data["digest"]
+    assert offered() == []
+    signed_in("admin").post(govern := "/ontologies/shop/govern", {"act": "propose", "digest": digest})
+    assert offered() == ["approver"]
+    page = signed_in("approver").get("/")
+    assert ("Approve the ontology shop" in words(page), f'href="{govern}"' in page.text) == (True, True)
+    signed_in("approver").post(govern, {"act": "approve", "digest": digest})
+    assert (offered(), step(cast.admin)["title"]) == (["admin"], "Release the ontology shop")
+
+
+def test_an_open_incident_comes_first_and_leads_to_its_product(cast):
+    Product.objects.update(drifted=True)
+    raise_item(DRIFT.name, subject="product:sales", owner_id=None, facts=["A column is gone."])
+    browser = signed_in("admin")
+    assert re.search("Look at 1 open incident .* Open the inbox .* drifted from it", words(browser.get("/")))
+    assert 'href="/products/sales"' in browser.get("/inbox").text
+    assert (step(cast.auditor)["yours"], step(cast.outsider)["act"]) == (False, "define_agent")

@@ -79,6 +79,12 @@ def subject(recorded: str) -> str:
 
 
 @register.filter
+def product_name(recorded: str) -> str:
+    kind, _, name = recorded.partition(":")
+    return name if kind == "product" else ""
+
+
+@register.filter
 def spaced(identifier: str) -> str:
     return identifier.replace("_", " ")
 
