@@ -141,3 +141,9 @@ def test_only_those_who_manage_a_product_edit_it(cast):
 @pytest.mark.parametrize("picks", ["[", "[]", '{"entities": 1}', '{"metrics": ["\\u0000"]}'])
 def test_a_mangled_form_is_refused(cast, picks):
     assert signed_in("admin").post(NEW, {"picks": picks}).status_code == 400
+
+
+def test_a_row_rule_is_offered_a_members_attributes(cast):
+    editor = Editor(NEW)
+    editor.press("add_composed_of sales")
+    assert '<option value="region.name">' in editor.page.text

@@ -67,6 +67,20 @@ def test_a_block_is_named_and_nothing_is_offered_to_sign(cast, admin):
     assert digests(admin.get(SIGN)) == {}
 
 
+def test_a_product_that_the_warehouse_has_left_behind_is_not_offered_for_signing_again(cast, admin):
+    validate(admin)
+    assert digests(admin.get(SIGN))
+    Product.objects.update(drifted=True)
+    page = admin.get(SIGN)
+    assert (digests(page), "Refresh the ontology" in words(page)) == ({}, True)
+    assert SIGN not in admin.get("/products/sales").text
+
+
+def test_only_a_live_report_says_that_the_tables_are_there(cast, admin):
+    assert "are there Passed" in words(validate(admin, "live"))
+    assert "are there" not in words(validate(admin, "structural"))
+
+
 def test_a_validation_that_failed_before_the_page_was_drawn_says_why(admin, tmp_path):
     run_sql(url := f"sqlite:///{tmp_path}/gone", "CREATE TABLE t (id INTEGER PRIMARY KEY)")
     connect_as("shop", url)
@@ -131,6 +145,15 @@ def test_a_try_shows_the_rows_that_an_agent_gets_with_the_plan_and_the_sql(cast,
     assert tried(admin, shape="rows", entity="customer", limit="3").startswith("3 rows, and there are more")
 
 
+def test_plain_rows_have_only_the_attributes_that_are_ticked(cast, admin):
+    define({**PRODUCT, "entities": {**PRODUCT["entities"], "customer": ["customer_id", "segment"]}})
+    pane = admin.get("/products/sales/try", {"entity": "customer"}, headers=HTMX)
+    assert re.findall(r'name="attributes" value="(\w+)"', pane.text) == ["customer_id", "segment"]
+    page = admin.post("/products/sales/try", {"shape": "rows", "entity": "customer", "attributes": "segment"})
+    assert re.findall(r'value="(\w+)" checked', page.text) == ["rows", "segment"]
+    assert re.findall(r'name="order" value="-(\w+)"', page.text) == ["segment"]
+
+
 def test_a_refused_try_gives_its_suggestions_and_keeps_the_form(cast, admin):
     page = admin.post("/products/sales/try", {"metrics": "shipping", "dimensions": "category.name"})
     assert re.search("grain_conflict .* Try revenue", words(page))
@@ -163,6 +186,7 @@ def test_only_an_admin_runs_the_views_that_were_shown(admin, postgres):
     assert owner.post(address, form).status_code == 403
     assert "has changed since you looked" in words(admin.post(address, {**form, "digest": "old"}))
     assert "Published 3 views" in words(admin.post(address, form, follow=True))
+    assert "Published 1 view " in words(admin.post(f"{address}&metrics=orders&metrics=", form, follow=True))
     by_hand = run_sql(url, 'SELECT channel, count(*) FROM "order" GROUP BY 1 ORDER BY 1')
     assert run_sql(url, "SELECT * FROM assay_sales.orders ORDER BY 1") == by_hand
 

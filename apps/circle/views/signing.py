@@ -34,7 +34,7 @@ def sign(request: HttpRequest, kind: str, name: str) -> HttpResponse:
         return redirect(f"{reverse('sign_product', args=[subject.name])}?{urlencode({'next': back})}")
 
     def signing(seen: dict[str, Any]) -> HttpResponse:
-        announce(request, services.sign(principal, subject.kind, subject.name, seen=seen["digest"]))
+        _announce(request, services.sign(principal, subject.kind, subject.name, seen=seen["digest"]))
         return redirect(back)
 
     form = Seen(request.POST if request.method == "POST" else None)
@@ -54,7 +54,7 @@ def sign(request: HttpRequest, kind: str, name: str) -> HttpResponse:
     return render(request, "circle/sign.html", context)
 
 
-def announce(request: HttpRequest, outcome: services.Outcome) -> None:
+def _announce(request: HttpRequest, outcome: services.Outcome) -> None:
     messages.success(request, f"Signed the {outcome.kind} {outcome.name}.")
     for caveat in outcome.caveats[:CAVEATS_SHOWN]:
         messages.warning(request, f"Caveat, {caveat}")

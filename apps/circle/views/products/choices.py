@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from django.http import QueryDict
+
 from apps.ontology.expressions.formulas import VARIANTS
 from apps.products.compiler.blueprint import Blueprint
 from apps.products.compiler.members import GRAINS
@@ -9,6 +11,11 @@ from apps.products.grid import grain_grid
 from apps.warehouse.catalogue import MOMENTS
 
 Groups = list[tuple[str, list[str]]]
+
+
+def chosen(form: QueryDict, field: str) -> list[str]:
+    """From a list of selects, which ends in a blank one."""
+    return list(dict.fromkeys(filter(None, form.getlist(field))))
 
 
 def metric_choices(blueprint: Blueprint) -> Groups:

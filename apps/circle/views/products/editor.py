@@ -127,7 +127,7 @@ def _posted_rules(posted: QueryDict) -> list[Json]:
 def _picked(picker: Picker) -> dict[str, Any]:
     picks, facts, needs = picker.picks, picker.facts, picker.needed_by()
     bridges, apart = picker.gaps()
-    known = [name for name in picks.entities if name in facts.entities]
+    known = sorted(picker.listed() & facts.entities.keys())
     attributes = (f"{name}.{each}" for name in known for each in facts.entities[name].attributes)
     return {
         "picks": picks,

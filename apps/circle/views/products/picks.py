@@ -34,7 +34,7 @@ class Picker:
         match action:
             case "add_metrics" if name in self.facts.metrics.keys() - picks.metrics:
                 picks.metrics.append(name)
-                self._bring(sorted(entities_read(self.facts, name) - self._listed()))
+                self._bring(sorted(entities_read(self.facts, name) - self.listed()))
             case "add_entities" if name in self.facts.entities:
                 self._bring([name])
                 picks.opened = name
@@ -56,6 +56,11 @@ class Picker:
             return f"Removed {name}."
         return f"Added {name}, and {brought} to go with it." if name and brought else f"Added {name or brought}."
 
+    def listed(self) -> set[str]:
+        """Its own entities, and those of its members."""
+        members = (self.products[name] for name in self.picks.composed_of if name in self.products)
+        return set(self.picks.entities).union(*(member.entities for member in members))
+
     def needed_by(self) -> dict[str, list[str]]:
         """By entity, the picked metrics that read it."""
         needs: dict[str, list[str]] = {}
@@ -66,7 +71,7 @@ class Picker:
 
     def gaps(self) -> tuple[list[str], list[str]]:
         """The entities that would connect the listed ones, and the listed ones that no join leads to."""
-        listed = self._listed() & self.facts.entities.keys()
+        listed = self.listed() & self.facts.entities.keys()
         order = (*self.needed_by(), *self.picks.entities, *sorted(listed))
         bridges: list[str] = []
         # From a metric's entity, so that the way found is one that the metric can be grouped along.
@@ -77,7 +82,7 @@ class Picker:
         return bridges, sorted(listed - joined)
 
     def neighbours(self) -> set[str]:
-        return {hop.target for name in self._listed() & self.facts.entities.keys() for hop in self._graph.leaving(name)}
+        return {hop.target for name in self.listed() & self.facts.entities.keys() for hop in self._graph.leaving(name)}
 
     def _arrange(self, action: str, name: str) -> None:
         picks = self.picks
@@ -93,10 +98,6 @@ class Picker:
         for name in names:
             self.picks.entities.setdefault(name, [])
         self.picks.entities |= {name: [] for name in self.gaps()[0]}
-
-    def _listed(self) -> set[str]:
-        members = (self.products[name] for name in self.picks.composed_of if name in self.products)
-        return set(self.picks.entities).union(*(member.entities for member in members))
 
     def _way_out(self, joined: set[str], listed: set[str]) -> list[str]:
         """The way to a listed entity not yet joined: a direct join if there is one, else by the fewest 1:N hops."""

@@ -8,7 +8,7 @@ from django.shortcuts import redirect, render
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_http_methods, require_safe
 
-from apps.circle.views.products.choices import dimension_choices
+from apps.circle.views.products.choices import chosen, dimension_choices, metric_choices
 from apps.circle.views.products.reading import find_product, viewed
 from apps.circle.wording import counted
 from apps.core.inputs import parse
@@ -29,18 +29,23 @@ def contract(request: HttpRequest, name: str) -> HttpResponse:
 
 @require_http_methods(["GET", "HEAD", "POST"])
 def views(request: HttpRequest, name: str) -> HttpResponse:
-    """The address holds the grain, so that a POST runs the SQL that the page showed."""
+    """The address holds the metrics and the grain, so that a POST runs the SQL that the page showed."""
     principal, product = principal_of(request), find_product(request, name)
-    dimensions = [each for each in request.GET.getlist("dimensions") if each]
-    asked = {"name": name, "dimensions": dimensions or None}
-    context: dict[str, Any] = {"viewed": viewed(request, product), "dimensions": [*dimensions, ""]}
+    metrics, dimensions = chosen(request.GET, "metrics"), chosen(request.GET, "dimensions")
+    asked = {"name": name, "metrics": metrics, "dimensions": dimensions or None}
+    context: dict[str, Any] = {
+        "viewed": viewed(request, product),
+        "metrics": [*metrics, ""],
+        "dimensions": [*dimensions, ""],
+    }
     if request.method == "POST":
         principal.require_admin("change a warehouse")
     if principal.is_admin:
         context["connections"] = Connection.objects.order_by("name").values_list("name", flat=True)
         context["connection"] = request.POST.get("connection") or product.ontology.connection.name
     try:
-        context["choices"] = dimension_choices(workbench.standing_blueprint(product))
+        blueprint = workbench.standing_blueprint(product)
+        context |= {"metric_choices": metric_choices(blueprint), "dimension_choices": dimension_choices(blueprint)}
         context["written"] = publish(principal, parse(Publishing, asked))
         if request.method == "POST":
             require_as_seen(product, request.POST.get("digest", ""))

@@ -27,6 +27,7 @@ RULES = {
     "V6": "A request always compiles to the same SQL",
     "V7": "Its keys are unique, and its requests run",
 }
+_TITLES = {"live": RULES, "structural": RULES | {"V1": "It fits the catalogue as that was last read"}}
 
 VERDICTS = {
     "safe": Label("Safe", "good", "pass", "Each row counts in exactly one group."),
@@ -71,18 +72,22 @@ class Viewed:
     @property
     def ready(self) -> bool:
         """Whether its latest report can be signed now."""
-        return self.validated.signable and self.validated.fresh
+        return self.validated.signable and self.validated.fresh and not self._left_behind
 
     @property
     def owed(self) -> Literal["wait", "refresh", "mend", "validate", "sign", "nothing"]:
-        signed = self.product.is_signed_as_it_stands
         if self.validated.job:
             return "wait"
-        if signed and self.product.drifted:
+        if self._left_behind:
             return "refresh"
         if self.validated.report and not self.validated.signable:
             return "mend"
-        return "nothing" if signed else "sign" if self.ready else "validate"
+        return "nothing" if self.product.is_signed_as_it_stands else "sign" if self.ready else "validate"
+
+    @property
+    def _left_behind(self) -> bool:
+        """By the warehouse. To sign the same thing again would close the incident and mend nothing."""
+        return self.product.drifted and self.product.is_signed_as_it_stands
 
 
 @dataclass(frozen=True)
@@ -150,7 +155,7 @@ def _ruling(report: Report, rule: str) -> Ruling:
         label = Label("Did not run", "plain", "skip")
     else:
         label = Label("Caveat", "warn", "warn") if objections else Label("Passed", "good", "pass")
-    return Ruling(rule, RULES[rule], label, objections)
+    return Ruling(rule, _TITLES[report.mode][rule], label, objections)
 
 
 def _change(path: str) -> str:

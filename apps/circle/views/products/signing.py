@@ -4,13 +4,14 @@ from typing import Any
 from urllib.parse import urlencode, urlsplit
 
 from django import forms
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_http_methods, require_POST
 
 from apps.circle.views.products.reading import find_product, under_review
-from apps.circle.views.signing import Seen, announce, way_back
+from apps.circle.views.signing import Seen, way_back
 from apps.core.inputs import parse
 from apps.core.pages import principal_of
 from apps.core.refusal import Refusal
@@ -40,7 +41,8 @@ def sign(request: HttpRequest, name: str) -> HttpResponse:
     product, back = find_product(request, name), way_back(request, reverse("product", args=[name]))
 
     def signing(seen: dict[str, Any]) -> HttpResponse:
-        announce(request, services.sign(principal, product.kind, name, seen=seen["digest"], report=seen["report"]))
+        services.sign(principal, product.kind, name, seen=seen["digest"], report=seen["report"])
+        messages.success(request, f"Signed the {product}.")
         return redirect(back)
 
     form = Digests(request.POST if request.method == "POST" else None)

@@ -10,7 +10,7 @@ from django.views.decorators.http import require_http_methods
 from apps.circle.exhibits import step_exhibits
 from apps.circle.views.ontologies.fields import listed
 from apps.circle.views.ontologies.wording import OPS
-from apps.circle.views.products.choices import dimension_choices, metric_choices
+from apps.circle.views.products.choices import chosen, dimension_choices, metric_choices
 from apps.circle.views.products.reading import find_product, viewed
 from apps.core.inputs import parse
 from apps.core.pages import is_htmx, principal_of
@@ -30,33 +30,37 @@ ROWS = 100
 def try_it(request: HttpRequest, name: str) -> HttpResponse:
     product, posted = find_product(request, name), request.POST
     context: dict[str, Any] = {"viewed": viewed(request, product)}
+    running = bool(posted) and is_htmx(request)
     try:
         blueprint = workbench.standing_blueprint(product)
-        if not is_htmx(request):
-            context["pane"] = _pane(blueprint, posted)
+        if not running:
+            context["pane"] = _pane(blueprint, posted, (posted or request.GET).get("entity", ""))
         if posted:
             context |= _outcome(request, parse(Trying, {"name": name, **_request(blueprint, posted)}))
     except Refusal as refusal:
         context["refusal"] = refusal
-    return render(request, f"circle/products/{'parts/outcome' if is_htmx(request) else 'try'}.html", context)
+    return render(request, f"circle/products/{'parts/outcome' if running else 'try'}.html", context)
 
 
-def _pane(blueprint: Blueprint, posted: QueryDict) -> dict[str, Any]:
+def _pane(blueprint: Blueprint, posted: QueryDict, entity: str) -> dict[str, Any]:
     """Each list ends in a blank row."""
-    metrics = _filled(posted, "metrics") if posted else sorted(blueprint.metrics)[:1]
+    metrics = chosen(posted, "metrics") if posted else sorted(blueprint.metrics)[:1]
     dimensions, measures = dimension_choices(blueprint), metric_choices(blueprint)
+    entities = {name: shown for name, shown in sorted(blueprint.manifest.entities.items()) if shown}
+    attributes = entities.get(entity) or next(iter(entities.values()), [])
     return {
         "plain": posted.get("shape") == "rows" or not blueprint.metrics,
         "metrics": [*metrics, ""],
-        "dimensions": [*_filled(posted, "dimensions"), ""],
+        "dimensions": [*chosen(posted, "dimensions"), ""],
         "filters": [*_filters(posted), ("", "eq", "")],
         "end_user": [(key, posted.get(f"end_user.{key}", "")) for key in _keys(blueprint)],
-        "entity": posted.get("entity"),
+        "entity": entity,
+        "attributes": [(name, name in posted.getlist("attributes")) for name in attributes],
         "limit": posted.get("limit", ROWS),
         "metric_choices": measures if blueprint.metrics else [],
         "dimension_choices": dimensions,
         "filter_choices": [*dimensions, measures[0]],
-        "entities": sorted(name for name, shown in blueprint.manifest.entities.items() if shown),
+        "entities": list(entities),
         "ops": OPS,
     }
 
@@ -64,15 +68,16 @@ def _pane(blueprint: Blueprint, posted: QueryDict) -> dict[str, Any]:
 def _request(blueprint: Blueprint, posted: QueryDict) -> Json:
     if posted.get("shape") == "rows":
         entity = posted.get("entity", "")
-        asked: Json = {"entity": entity, "attributes": blueprint.manifest.entities.get(entity, [])[:MAX_ATTRIBUTES]}
+        attributes = posted.getlist("attributes") or blueprint.manifest.entities.get(entity, [])[:MAX_ATTRIBUTES]
+        asked: Json = {"entity": entity, "attributes": attributes}
     else:
-        asked = {key: _filled(posted, key) for key in ("metrics", "dimensions")}
+        asked = {key: chosen(posted, key) for key in ("metrics", "dimensions")}
     limit = posted.get("limit") or str(ROWS)
     return {
         **asked,
         "filters": [{"attribute": name, "op": op, "value": _value(op, text)} for name, op, text in _filters(posted)],
         "end_user": {key: _listed(posted.get(f"end_user.{key}", "")) for key in _keys(blueprint)},
-        "order": _filled(posted, "order"),
+        "order": chosen(posted, "order"),
         "limit": int(limit) if limit.isdecimal() and len(limit) < 10 else limit,
     }
 
@@ -98,10 +103,6 @@ def _text(value: object) -> str | None:
 
 def _keys(blueprint: Blueprint) -> list[str]:
     return sorted({rule.key for rule in blueprint.manifest.row_rules})
-
-
-def _filled(posted: QueryDict, key: str) -> list[str]:
-    return [each for each in posted.getlist(key) if each]
 
 
 def _filters(posted: QueryDict) -> list[tuple[str, str, str]]:
