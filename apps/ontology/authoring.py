@@ -83,23 +83,24 @@ def set_layer(ontology: Ontology, origin: Origin, layer: Json) -> None:
         ontology.inferred = {source: each for source, each in {**ontology.inferred, origin: layer}.items() if each}
 
 
-def define(principal: Principal, ontology: Ontology, definition: OntologyDefinition) -> None:
-    """The document has replaced the earlier one in `ontology`, which is not saved yet."""
-    earlier = Ontology.objects.get(pk=ontology.pk)
-    before = knowledge_at(earlier.name, earlier.revision)
-    ontology.document.pop("inferred", None)
+def define(principal: Principal, ontology: Ontology, definition: OntologyDefinition) -> list[str]:
+    """The document has replaced the earlier one in `ontology`, which is not saved yet. Returns the facts it drops."""
+    before = knowledge_at(ontology.name, ontology.revision)
+    for key in ("inferred", "validation_states"):
+        ontology.document.pop(key, None)
     if definition.inferred is not None:
         ontology.inferred = {source: layers.stored(each) for source, each in definition.inferred.items()}
     after = _fitting(ontology, before)
     with at("validation_states"):
-        _claims_named(after, definition.validation_states)
-    stated = _stated_states(after, definition.validation_states, inferred_too=definition.inferred is not None)
-    unstated = _stated_states(before, earlier.document.get("validation_states", {}), inferred_too=False).items()
-    for fingerprint, state in unstated - stated.items():
-        if ontology.reviews.get(fingerprint, {}).get("state") == state:
-            del ontology.reviews[fingerprint]
-    _set_states(principal, ontology, stated)
+        named = {claim.id: claim for claim in _claims_named(after, definition.validation_states)}
+    listed = {named[fact].fingerprint: state for fact, state in definition.validation_states.items() if fact in named}
+    authored = (claim for claim in after.claims.values() if claim.origin in ("author", "catalogue"))
+    stated = {claim.fingerprint: state for claim in authored if (state := claim.stated.validation_state)}
+    ontology.reviews = {key: each for key, each in ontology.reviews.items() if key in stated or not each["stated"]}
+    _set_states(principal, ontology, {key: state for key, state in stated.items() if key not in listed}, stated=True)
+    _set_states(principal, ontology, listed)
     save(ontology)
+    return sorted(before.claims.keys() - after.claims.keys())
 
 
 def author(principal: Principal, given: Authoring) -> Edit:
@@ -175,23 +176,13 @@ def _claims_named(knowledge: Knowledge, names: Iterable[str]) -> list[Claim]:
     return list(found.values())
 
 
-def _stated_states(
-    knowledge: Knowledge, listed: Mapping[str, Validation], *, inferred_too: bool
-) -> dict[str, Validation]:
-    """By fingerprint, each state that a document spells out."""
-    return {
-        claim.fingerprint: state
-        for claim in knowledge.claims.values()
-        if (state := listed.get(claim.id))
-        or ((inferred_too or claim.origin in ("author", "catalogue")) and (state := claim.stated.validation_state))
-    }
-
-
-def _set_states(principal: Principal, ontology: Ontology, states: Mapping[str, Validation]) -> None:
+def _set_states(
+    principal: Principal, ontology: Ontology, states: Mapping[str, Validation], *, stated: bool = False
+) -> None:
     now = timestamp()
     for fingerprint, state in states.items():
         if ontology.reviews.get(fingerprint, {}).get("state") != state:
-            ontology.reviews[fingerprint] = Review(state=state, by=principal.actor, at=now)
+            ontology.reviews[fingerprint] = Review(state=state, by=principal.actor, at=now, stated=stated)
 
 
 def _discard(ontology: Ontology, claims: list[Claim]) -> None:

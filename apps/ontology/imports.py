@@ -111,7 +111,9 @@ def _is_settled(claim: Claim, known: Knowledge, replace: bool) -> bool:
     if not (held := known.claims.get(claim.id)) or (replace and held.origin == claim.origin):
         return False
     guess = DEFAULTS[claim.origin].validation_state == "draft"
-    return guess or (held.origin == "catalogue" and claim.kind in ("key", "join", "sensitive"))
+    # A guess that comes back in an exported file is a guess still.
+    echo = held.signal.confidence != "HIGH" and held.origin in ("model", "query_log") and not _disagree(claim, held)
+    return guess or echo or (held.origin == "catalogue" and claim.kind in ("key", "join", "sensitive"))
 
 
 def _is_own_misfit(claim: Claim, known: Knowledge) -> bool:

@@ -18,7 +18,7 @@ class OntologyKind(Kind[Ontology, OntologyDefinition]):
     definition = OntologyDefinition
     rank = 0
 
-    def define(self, principal: Principal, thing: Ontology, definition: OntologyDefinition) -> None:
+    def define(self, principal: Principal, thing: Ontology, definition: OntologyDefinition) -> list[str]:
         if not thing.pk:
             near = nearest(thing.name, (each.name for each in visible(principal, Ontology)))
             instead = f", or use {' or '.join(near)}" if near else ""
@@ -26,7 +26,7 @@ class OntologyKind(Kind[Ontology, OntologyDefinition]):
                 f"No database is connected as {thing.name}. Run `assay connect {thing.name} --url-env VAR`{instead}."
             )
             raise Refusal("unknown_name", message, suggestions=near, path=("name",))
-        authoring.define(principal, thing, definition)
+        return authoring.define(principal, thing, definition)
 
     def content(self, thing: Ontology) -> Json:
         return knowledge_at(thing.name, thing.revision).facts.content()

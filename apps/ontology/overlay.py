@@ -24,6 +24,8 @@ class Review(TypedDict):
     state: Validation
     by: str
     at: str
+    # Whether the fact's own entry in the document made it, in which case it goes when the entry stops saying so.
+    stated: bool
 
 
 @dataclass(frozen=True)

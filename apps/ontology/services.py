@@ -11,8 +11,9 @@ from apps.core.refusal import Refusal
 from apps.core.secrets import unwrap
 from apps.ontology.authoring import save
 from apps.ontology.diff import Difference, differences
+from apps.ontology.facts import Facts
 from apps.ontology.models import Ontology
-from apps.ontology.selectors import Which
+from apps.ontology.selectors import Which, knowledge_at
 from apps.trust.selectors import find
 from apps.trust.services import changing_definitions, signed_things_moved
 from apps.trust.timeline import note
@@ -79,7 +80,7 @@ def _read_into(principal: Principal, ontology: Ontology, reached: Reached) -> Co
         raise Refusal("empty_catalogue", message, status=409)
     if ontology.catalogue:
         earlier = Catalogue.model_validate_json(ontology.catalogue)
-        _keep_tags(earlier, catalogue)
+        _keep_tags(earlier, knowledge_at(ontology.name, ontology.revision).facts, catalogue)
         diff = differences(earlier, catalogue)
     ontology.catalogue = catalogue.model_dump_json(exclude_defaults=True)
     knowledge, changed = save(ontology), signed_things_moved()
@@ -89,9 +90,14 @@ def _read_into(principal: Principal, ontology: Ontology, reached: Reached) -> Co
     return Connected(ontology.name, catalogue.engine, len(facts.entities), len(facts.joins), diff, misfits, changed)
 
 
-def _keep_tags(earlier: Catalogue, catalogue: Catalogue) -> None:
-    """A later sample that happens to look clean does not make a column safe."""
-    known = earlier.by_place()
+def _keep_tags(earlier: Catalogue, facts: Facts, catalogue: Catalogue) -> None:
+    """Neither a later sample that happens to look clean nor a new name makes a column safe."""
+    known, entities = earlier.by_place(), {(each.namespace, each.table): each for each in facts.entities.values()}
     for place, table in catalogue.by_place().items():
-        tags = known[place].sensitive if place in known else {}
-        table.sensitive |= {column: category for column, category in tags.items() if column in table.columns}
+        if old := known.get(place):
+            table.sensitive |= {column: kind for column, kind in old.sensitive.items() if column in table.columns}
+        if old and place in entities:
+            gone = (each for name, each in entities[place].attributes.items() if name not in table.columns)
+            shapes = {each.shape for each in gone if each.sensitive}
+            renamed = (name for name, shape in table.columns.items() if name not in old.columns and shape in shapes)
+            table.sensitive = dict.fromkeys(renamed, "renamed") | table.sensitive

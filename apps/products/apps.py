@@ -6,10 +6,10 @@ class ProductsConfig(AppConfig):
 
     def ready(self) -> None:
         from apps.inbox import kinds as inbox
-        from apps.products.drift import DRIFT, UNSOUND_ROWS
+        from apps.products.drift import DRIFT, STALE_PIN, UNSOUND_ROWS
         from apps.products.kind import ProductKind
         from apps.trust.kinds import register
 
         register(ProductKind())
-        inbox.register(DRIFT)
-        inbox.register(UNSOUND_ROWS)
+        for kind in (DRIFT, UNSOUND_ROWS, STALE_PIN):
+            inbox.register(kind)

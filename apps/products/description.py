@@ -119,7 +119,7 @@ def describe(blueprint: Blueprint, signals: Signals) -> Description:
 
 def describe_metric(blueprint: Blueprint, signals: Signals, name: str) -> tuple[MetricDetail, list[str]]:
     """With the facts that it rests on."""
-    if name not in blueprint.metrics:
+    if (name := blueprint.metric_in(name) or name) not in blueprint.metrics:
         raise unknown("metric here", name, blueprint.metrics, code="unknown_member")
     definitions = {}
     for each in sorted(blueprint.facts.made_of([name])):

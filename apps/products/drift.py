@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import groupby
 
+import orjson
 from django.db import transaction
 
 from apps.core.refusal import Refusal
@@ -22,6 +23,8 @@ from apps.warehouse.client import Warehouse, warehouse_at
 DRIFT = ItemKind("drift", title="The warehouse has drifted from what was signed")
 UNSOUND_ROWS = ItemKind("unsound_rows", title="A read was refused, since the rows break what was signed")
 
+STALE_PIN = ItemKind("stale_pin", title="An agent is pinned to a release that the warehouse has moved on from")
+
 _FAILURES = ("warehouse_rejected", "duplicate_keys", "mistyped_data")
 
 
@@ -37,9 +40,9 @@ def check_all() -> None:
                 _check(product, catalogue)
 
 
-def watched_run(name: str, blueprint: Blueprint, warehouse: Warehouse, plan: Plan, *, drifted: bool) -> Result:
-    """A column of another type may still give a number, so a read of a drifted product looks before it runs."""
-    if drifted:
+def watched_run(name: str, blueprint: Blueprint, warehouse: Warehouse, plan: Plan, *, doubted: bool) -> Result:
+    """A column of another type may still give a number, so a read that is in doubt looks before it runs."""
+    if doubted:
         _refuse_if_moved(name, blueprint, warehouse, plan)
     try:
         return run(blueprint, warehouse, plan)
@@ -59,31 +62,34 @@ def watched_run(name: str, blueprint: Blueprint, warehouse: Warehouse, plan: Pla
 
 
 def forget(product: Product) -> None:
-    """It has just been signed. If the warehouse still differs, the next check says so."""
-    Product.objects.filter(pk=product.pk).update(drifted=False)
-    for kind in (DRIFT, UNSOUND_ROWS):
-        clear(kind.name, product.subject)
+    """It has just been signed. A structural report has looked at nothing, so it clears nothing."""
+    if product.signature and orjson.loads(product.signature.report)["mode"] == "live":
+        Product.objects.filter(pk=product.pk).update(drifted=False)
+        for kind in (DRIFT, UNSOUND_ROWS):
+            clear(kind.name, product.subject)
 
 
 def _refuse_if_moved(name: str, blueprint: Blueprint, warehouse: Warehouse, plan: Plan) -> None:
-    catalogue = warehouse.catalogue()
-    _check(Product.objects.get(name=name), catalogue)
-    moves = moved(blueprint.facts, catalogue)
-    if met := [move for entity in sorted(plan.entities()) for move in moves.get(entity, ())]:
-        message = (
-            f"The warehouse is no longer as the product {name} was signed: {'; '.join(met[:5])}. Its owner has been "
-            f"told. An admin must undo that, or run `assay ontology refresh {blueprint.manifest.ontology}` "
-            "and sign again."
-        )
-        raise Refusal("drifted", message, status=409) from None
+    catalogue, product = warehouse.catalogue(), Product.objects.get(name=name)
+    has_drifted, moves = _check(product, catalogue), moved(blueprint.facts, catalogue)
+    if not (met := [move for entity in sorted(plan.entities()) for move in moves.get(entity, ())]):
+        return
+    if has_drifted:
+        fix = f"An admin must undo that, or run `assay ontology refresh {blueprint.manifest.ontology}` and sign again"
+    else:
+        fix = "The agent must be pinned to a later release"
+        raise_item(STALE_PIN.name, subject=product.subject, owner_id=product.owner_id, facts=_sentences(moves))
+    message = f"The warehouse is no longer as the product {name} was signed: {'; '.join(met[:5])}."
+    raise Refusal("drifted", f"{message} Its owner has been told. {fix}.", status=409) from None
 
 
-def _check(product: Product, catalogue: Catalogue) -> None:
+def _check(product: Product, catalogue: Catalogue) -> bool:
+    """Whether the warehouse differs from the product's latest signature."""
     facts = Facts.model_validate(verified_content(str(product.signature_id)).content["facts"])
     moves = moved(facts, catalogue)
     if not moves and not product.drifted:
-        return
-    found = [f"{move[0].upper()}{move[1:]}." for each in moves.values() for move in each]
+        return False
+    found = _sentences(moves)
     found += _newcomers(product, {name: facts.entities[name] for name in moves}, catalogue) if moves else ()
     with transaction.atomic():
         # Unless it has been signed again in the meantime.
@@ -92,6 +98,11 @@ def _check(product: Product, catalogue: Catalogue) -> None:
                 raise_item(DRIFT.name, subject=product.subject, owner_id=product.owner_id, facts=found)
             else:
                 clear(DRIFT.name, product.subject)
+    return bool(moves)
+
+
+def _sentences(moves: dict[str, list[str]]) -> list[str]:
+    return [f"{move[0].upper()}{move[1:]}." for each in moves.values() for move in each]
 
 
 def _newcomers(product: Product, entities: dict[str, Entity], catalogue: Catalogue) -> Iterator[str]:

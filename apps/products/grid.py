@@ -28,7 +28,18 @@ def grain_grid(blueprint: Blueprint) -> dict[str, list[Cell]]:
 
     @cache
     def row(*roots: str) -> list[Cell]:
-        return [_cell(blueprint, roots, target, steps) for target in shown for steps in _ways(blueprint, roots, target)]
+        # Where every way crosses a 1:N hop and none may, there is nothing to tell apart.
+        refuses = blueprint.manifest.overlapping_groups == "refuse"
+        fans = {
+            entity: str(hop) for root in roots if refuses for entity, hop in blueprint.graph.first_fans(root).items()
+        }
+        cells = []
+        for target in shown:
+            if target in fans:
+                cells.append(Cell(target, (), "rejected", fans[target]))
+            else:
+                cells += [_cell(blueprint, roots, target, steps) for steps in _ways(blueprint, roots, target)]
+        return cells
 
     return {name: row(*blueprint.roots_of(name)) for name in sorted(blueprint.metrics)}
 

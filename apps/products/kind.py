@@ -89,6 +89,9 @@ class ProductKind(Kind[Product, ProductDefinition]):
     def parts(self, thing: Product) -> list[Signable]:
         return [thing.ontology, *members_of(thing)]
 
+    def outdates_reports(self, thing: Product) -> bool:
+        return thing.drifted and thing.is_signed_as_it_stands
+
     def after_signing(self, thing: Product) -> list[Signable]:
         """A composite vouches for its members as they were proved, so a new proof of one needs a new one of it."""
         drift.forget(thing)

@@ -22,7 +22,7 @@ from apps.products.models import Product
 from apps.products.selectors import facts_under, signed_blueprint
 from apps.trust.selectors import find_visible
 from apps.trust.timeline import note
-from apps.warehouse.catalogue import MOMENTS
+from apps.warehouse.catalogue import MOMENTS, PUBLISHED_MARK
 from apps.warehouse.client import warehouse_at
 from apps.warehouse.models import Connection
 
@@ -83,7 +83,7 @@ def _written(product: Product, given: Publishing) -> Published:
             continue
         views[metric], view = dimensions, quote(schema, metric)
         about = blueprint.metrics[blueprint.metric_in(metric) or metric].description
-        comment = f"From the Assay product {product.name}, {product.digest}. {about}"
+        comment = f"{PUBLISHED_MARK} {product.name}, {product.digest}. {about}"
         statements += [
             f"DROP VIEW IF EXISTS {view}",
             f"CREATE VIEW {view} AS\n{select}",

@@ -67,7 +67,7 @@ def ruled_tables(name: str, version: object) -> frozenset[tuple[str, str]]:
     Both the signed rules and the edited ones count, so that an edit which nobody has signed opens nothing.
     """
     product = Product.objects.get(name=name)
-    versions, facts = [content_of(product)], facts_under(product)
+    versions, known = [content_of(product)], knowledge_at(product.ontology.name, product.ontology.revision)
     if product.signature_id:
         versions.append(Content.model_validate(verified_content(product.signature_id).content))
     tables, ruled = set[tuple[str, str]](), set[str]()
@@ -77,6 +77,8 @@ def ruled_tables(name: str, version: object) -> frozenset[tuple[str, str]]:
         ruled.update(
             name for name in each.facts.entities if any(rule.startswith((f"{name}.", f"{name}@")) for rule in spelled)
         )
-    while more := {join.source for join in facts.joins.values() if join.target in ruled} - ruled:
+    # A join that is a draft relates the rows no less.
+    joins, facts = [claim.value for claim in known.claims.values() if claim.kind == "join"], known.facts
+    while more := {join["source"] for join in joins if join["target"] in ruled} - ruled:
         ruled |= more
     return frozenset(tables | {(each.namespace, each.table) for name, each in facts.entities.items() if name in ruled})

@@ -20,6 +20,8 @@ from apps.products.compiler.blueprint import Blueprint
 from apps.products.compiler.planner import plan
 from apps.products.compiler.request import Query
 from apps.products.compiler.sql import statement
+from apps.products.drift import watched_run
+from apps.products.gate.survey import rule_objections
 from apps.products.grid import Cell, grain_grid
 from apps.products.models import Product
 from apps.products.reads import ResultColumn, run
@@ -90,12 +92,18 @@ def grid_of(principal: Principal, name: str) -> Grid:
 def try_request(principal: Principal, given: Trying) -> Tried:
     product = find_visible(principal, Product, given.name)
     blueprint = standing_blueprint(product)
+    if broken := next(rule_objections(blueprint), None):
+        raise Refusal("blocked", f"The {product} cannot be tried: {broken.message}", status=409)
     planned = plan(blueprint, given, given.end_user)
     # Any owner may define a product on any ontology. Until an admin signs it, that must give them no rows.
     owns_the_rows = product.is_signed_as_it_stands and principal.manages(product.owner_id)
     if not (owns_the_rows or principal.manages(product.ontology.owner_id)):
         return Tried(str(planned), statement(blueprint, planned).sql, [], None, False)
-    result = run(blueprint, warehouse_at(product.ontology.connection.wrapped_url), planned)
+    warehouse = warehouse_at(product.ontology.connection.wrapped_url)
+    if product.is_signed_as_it_stands:
+        result = watched_run(product.name, blueprint, warehouse, planned, doubted=product.drifted)
+    else:
+        result = run(blueprint, warehouse, planned)
     with transaction.atomic():
         note(
             principal,

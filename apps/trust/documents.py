@@ -44,8 +44,9 @@ class Document:
         try:
             yield
         except Refusal as refusal:
-            message = f"{self.file}:{self.line(refusal.path)}: {refusal.message}"
-            raise Refusal(refusal.code, message, status=refusal.status, suggestions=refusal.suggestions) from None
+            refusal.message = f"{self.file}:{self.line(refusal.path)}: {refusal.message}"
+            refusal.args = (refusal.message,)
+            raise
 
     def line(self, path: Path = ()) -> int:
         node, line = self.node, self.node.start_mark.line

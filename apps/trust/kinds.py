@@ -48,8 +48,8 @@ class Kind(ABC, Generic[Thing, Defined]):
     rank: int
 
     @abstractmethod
-    def define(self, principal: Principal, thing: Thing, definition: Defined) -> None:
-        """Checks the definition against what it names, and saves the thing."""
+    def define(self, principal: Principal, thing: Thing, definition: Defined) -> list[str] | None:
+        """Checks the definition against what it names, and saves the thing. It may name what the thing has lost."""
 
     @abstractmethod
     def content(self, thing: Thing) -> Json:
@@ -65,6 +65,10 @@ class Kind(ABC, Generic[Thing, Defined]):
 
     def state_when_signed(self, *, blocked: bool) -> State:
         return "trusted"
+
+    def outdates_reports(self, thing: Thing) -> bool:
+        """Whether something is known that an earlier report on the same content could not have seen."""
+        return False
 
     def after_signing(self, thing: Thing) -> list[Signable]:
         """Runs in the transaction that signs it. Returns any things whose own signatures lapse as a result."""

@@ -88,7 +88,10 @@ class Lifecycle:
         if act == "approve":
             proposer = next(move.actor for move in self.moves if move.action == "lifecycle.propose")
             if not reviews or thing.owner_id in principal.parties or principal.actor == proposer:
-                message = f"An approver or an admin must approve the {thing}, and not its owner or whoever proposed it."
+                message = (
+                    f"An approver or an admin must approve the {thing}, and not its owner or whoever proposed it. "
+                    "Ask one to, on its Govern page or with their key."
+                )
                 return Refusal("not_your_decision", message, status=403)
         elif act == "release" and not principal.is_admin:
             return Refusal("forbidden", "Releasing signs it, so only an admin may. Ask one to do it.", status=403)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from graphlib import CycleError, TopologicalSorter
 from typing import Literal
 
@@ -32,6 +32,8 @@ class Outcome:
     # A setting is never signed, so it is only ever applied.
     state: State | Literal["applied"]
     caveats: list[str]
+    # What the earlier document stated and this one does not, such as a fact that was added on a page.
+    dropped: list[str] = field(default_factory=list)
 
 
 # By a thing's kind and name: the digest that was validated, and what the validator found.
@@ -55,7 +57,7 @@ def apply(
         # Validation reaches the warehouse, which no store transaction may wait for. So the definitions are applied
         # once to see what they come to, rolled back, and applied for good only when all of that has passed.
         with changing_definitions():
-            things, _ = _define_all(principal, definitions)
+            things, _, _ = _define_all(principal, definitions)
             stale = [part for thing in things for part in rests_on(thing) if not part.is_signed_as_it_stands]
             due = _bottom_up([*stale, *things])
             validators = {thing: KINDS[thing.kind].validator(thing, "live") for thing in due}
@@ -65,10 +67,13 @@ def apply(
         for document, setting in settings:
             with document.locating():
                 SETTINGS[setting.kind].save(principal, setting)
-        things, moved = _define_all(principal, definitions)
+        things, moved, dropped = _define_all(principal, definitions)
         signed = list(_sign_all(principal, proofs))
         outcomes = [Outcome(setting.kind, setting.name, "applied", []) for _, setting in settings]
-        outcomes += [_outcome(thing, proofs) for thing in _bottom_up([*things, *signed, *moved])]
+        outcomes += [
+            replace(_outcome(thing, proofs), dropped=dropped.get(thing, []))
+            for thing in _bottom_up([*things, *signed, *moved])
+        ]
         transaction.set_rollback(dry_run)
     return outcomes
 
@@ -155,13 +160,15 @@ def built_from_itself(names: list[str]) -> Refusal:
 
 def _define_all(
     principal: Principal, definitions: list[tuple[Document, Definition]]
-) -> tuple[list[Signable], list[Signable]]:
-    defined = []
+) -> tuple[list[Signable], list[Signable], dict[Signable, list[str]]]:
+    """The things defined, those whose digest has moved, and what each of the first has lost."""
+    dropped = {}
     for document, definition in definitions:
         with document.locating():
-            defined.append(_define(principal, definition))
+            thing, lost = _define(principal, definition)
+            dropped[thing] = lost
     moved = refresh_digests()
-    things = _bottom_up(defined)
+    things = _bottom_up(list(dropped))
     for thing in things:
         note(
             principal,
@@ -171,10 +178,10 @@ def _define_all(
             document=digest(rfc8785.dumps(thing.document)),
             owner=thing.owner.name if thing.owner else None,
         )
-    return things, moved
+    return things, moved, dropped
 
 
-def _define(principal: Principal, definition: Definition) -> Signable:
+def _define(principal: Principal, definition: Definition) -> tuple[Signable, list[str]]:
     kind = KINDS[definition.kind]
     thing: Signable = kind.model.objects.filter(name=definition.name).first() or kind.model(name=definition.name)
     act = f"define the {thing}"
@@ -190,8 +197,7 @@ def _define(principal: Principal, definition: Definition) -> Signable:
     thing.document = definition.model_dump(
         mode="json", by_alias=True, exclude_defaults=True, exclude={"kind", "name", "owner"}
     )
-    kind.define(principal, thing, definition)
-    return thing
+    return thing, kind.define(principal, thing, definition) or []
 
 
 def _bottom_up(things: list[Signable]) -> list[Signable]:

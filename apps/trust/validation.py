@@ -85,7 +85,7 @@ def reviewed_report(thing: Signable, seen: str) -> Report:
     if not (latest.report and latest.report_digest == seen and latest.fresh):
         message = f"That is not the latest report on the {thing}, or it is over an hour old. Validate it again."
         raise Refusal("stale", message, status=409)
-    return latest.report
+    return validate(thing, latest.report.mode) if KINDS[thing.kind].outdates_reports(thing) else latest.report
 
 
 def _managed(principal: Principal, given: Subject) -> Signable:

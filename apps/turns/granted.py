@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from apps.agents.authority import Authority, Grant, Part, SqlGrant
 from apps.core.refusal import Refusal, nearest, shown
+from apps.evidence.verifier import Json
 from apps.ontology.editions import Edition, edition_of
 from apps.ontology.signal import weakest
 from apps.products.compiler.blueprint import Blueprint
@@ -58,6 +59,26 @@ def closed_by_row_rules(authority: Authority, grant: SqlGrant, edition: Edition)
                 if (fact.namespace, fact.table) in tables or not fact.self_contained:
                     closed[entity] = reason
     return closed
+
+
+def still_served(authority: Authority, step: Json) -> bool:
+    """Whether a recorded read is within today's grants, and was under any row rule that holds today."""
+    read = step["detail"]
+    try:
+        if name := read.get("product"):
+            grant = authority.grants[name]
+            is_ruled = ruled_tables(name, (grant.version, grant.ontology.revision))
+            digests = {part["digest"] for part in step["parts"]}
+            return not is_ruled or granted_product(authority, name).part["digest"] in digests
+        if (read["sensitive_columns"], authority.profile.sensitive_columns) == ("allow", "refuse"):
+            return False
+        return (
+            closed_by_row_rules(authority, *granted_sql(authority, read["ontology"]))
+            .keys()
+            .isdisjoint(read["entities"])
+        )
+    except (KeyError, Refusal):
+        return False
 
 
 def resting_on(done: Finished, edition: Edition, facts: list[str]) -> Finished:

@@ -9,7 +9,7 @@ from pydantic import Field, ModelWrapValidatorHandler, model_validator
 from pydantic_core import from_json, to_json
 from typing_extensions import TypedDict
 
-from apps.agents.authority import Authority, Part
+from apps.agents.authority import Part
 from apps.checks.sources import Column, Passage, Source, Table
 from apps.core.inputs import Input
 from apps.core.refusal import Refusal, shown
@@ -17,6 +17,7 @@ from apps.evidence.selectors import blob_texts
 from apps.evidence.services import Salted
 from apps.evidence.verifier import Json
 from apps.ontology.signal import Signal, weakest
+from apps.turns.granted import still_served
 from apps.turns.journal import steps_of
 from apps.turns.table import Call, EndUser
 
@@ -159,17 +160,13 @@ def _cited_read(call: Call, receipt: str) -> Json:
     if (read_for := end_user_of(steps[0])) and _values(call.end_user(), keys) != _values(read_for, keys):
         message = f"The receipt {receipt} is of a read for another end user. Read again in this turn."
         raise Refusal("wrong_end_user", message, status=403)
-    read, authority = step["detail"], call.authority
-    if not (read["product"] in authority.grants if "product" in read else _still_selects(authority, read)):
-        message = f"The receipt {receipt} is of a read that is no longer granted. Answer without it."
+    if not still_served(call.authority, step):
+        message = (
+            f"The receipt {receipt} is of a read that would no longer be served. Read again, or answer without it."
+        )
         raise Refusal("not_granted", message, status=403)
     return step
 
 
 def _values(end_user: EndUser | None, keys: set[str]) -> Json:
     return end_user.model_dump(include=keys) if end_user else {}
-
-
-def _still_selects(authority: Authority, read: Json) -> bool:
-    narrowed = (read["sensitive_columns"], authority.profile.sensitive_columns) == ("allow", "refuse")
-    return read["ontology"] in authority.sql and not narrowed

@@ -12,15 +12,20 @@ NUMBERS: tuple[ValueType, ...] = ("integer", "decimal", "float")
 MOMENTS: tuple[ValueType, ...] = ("date", "timestamp", "timestamptz")
 TIMES: tuple[ValueType, ...] = (*MOMENTS, "time")
 
+# How the comment starts on a view that Assay published. Such a view is no entity.
+PUBLISHED_MARK = "From the Assay product"
+
 
 @dataclass(frozen=True)
 class Shape:
     type: ValueType
     # A decimal's digits after the point, where they are fixed.
     scale: int | None = None
+    # Text that is compared without its trailing spaces, as char(n) is.
+    padded: bool = False
 
     def __str__(self) -> str:
-        return self.type if self.scale is None else f"{self.type} to {self.scale} places"
+        return "padded " * self.padded + self.type if self.scale is None else f"{self.type} to {self.scale} places"
 
 
 class ForeignKey(BaseModel):
@@ -38,7 +43,7 @@ class Table(BaseModel):
     # Each set of columns that the warehouse itself keeps unique, over every row that a query on the table sees.
     unique: list[list[str]] = []
     foreign_keys: list[ForeignKey] = []
-    # False for a view, a foreign table or an inheritance parent: each can show rows that another table holds.
+    # False for a view, a foreign table, and either side of an inheritance: each shares rows with another table.
     self_contained: bool = True
     comment: str = ""
     # These three are by column: its comment, the values that its type allows, and the personal data that it holds.

@@ -49,7 +49,14 @@ class Dialect(ABC):
 
     @abstractmethod
     def later(self, column: str, shape: Shape, months: int, days: int, time_zone: str) -> str:
-        """The column's value moved on: a date if it was one, and otherwise the local time with no zone."""
+        """The column's value moved on: a date if it was one, and otherwise the local time with no zone.
+
+        A day that the later month lacks, such as the 31st, moves to that month's last moment.
+        """
+
+    def as_key(self, column: str, shape: Shape, key: Shape) -> str:
+        """A referring column, in a form that is compared as the key is. Turned into its type, two keys could match."""
+        return column
 
     @abstractmethod
     def keeps_unique(self, namespace: str, table: str, columns: Sequence[str]) -> str:

@@ -58,5 +58,7 @@ def views(**given: Any) -> None:
 def _report(outcomes: Iterable["Outcome"]) -> None:
     for outcome in outcomes:
         click.echo(f"{outcome.kind} {outcome.name}: {'signed' if outcome.state == 'unattested' else outcome.state}")
+        for fact in outcome.dropped:
+            click.echo(f"  dropped {fact}")
         for caveat in outcome.caveats:
             click.echo(f"  caveat, {caveat}")

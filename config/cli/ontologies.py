@@ -167,7 +167,7 @@ def _report_import(done: "Imported") -> None:
     for sentence in done.skipped:
         click.echo(f"  not carried: {sentence}")
     waiting = " They are drafts until `assay ontology review` applies them." if done.added and done.drafts else ""
-    click.echo(f"{len(done.added)} facts added, {len(done.updated)} updated, {len(done.skipped)} not carried.{waiting}")
+    click.echo(f"Added: {len(done.added)}. Updated: {len(done.updated)}. Not carried: {len(done.skipped)}.{waiting}")
     _report_changed(done.changed)
 
 

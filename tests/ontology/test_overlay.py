@@ -107,3 +107,11 @@ def test_a_tag_outlasts_the_sample_that_earned_it_and_only_an_author_lifts_it(pe
     assert is_sensitive()
     define(ontology(**lifted))
     assert not is_sensitive()
+
+
+def test_a_sensitive_column_that_is_renamed_stays_tagged(people, clinic):
+    define(ontology(entities={"visit": {"attributes": {"township": {"sensitive": True}}}}))
+    run_sql(clinic, "ALTER TABLE visit RENAME COLUMN township TO place; ALTER TABLE visit ADD COLUMN stars integer")
+    connect_as("main", clinic)
+    attributes = people.admin.get("/ontologies/main").data["entities"]["visit"]["attributes"]
+    assert [name for name, each in attributes.items() if each["sensitive"]] == ["place"]

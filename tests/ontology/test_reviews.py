@@ -148,3 +148,20 @@ def test_a_model_suggests_in_a_job_and_its_drafts_carry_its_name(people):
         "validation_state": "draft",
         "model": "m-1",
     }
+
+
+def test_the_usual_document_after_an_export_keeps_the_reviews_and_names_what_it_drops(people):
+    propose("dbt", joins=[SPARE])
+    review(people.owner, "draft", SPARE_ID)
+    people.owner.post("/ontologies/main/facts", entities={"site": {"attributes": {"city": {"sensitive": True}}}})
+    people.owner.post("/definitions", text=people.owner.get("/ontologies/main/export").data["text"])
+    assert define(ontology(FEES))[0].dropped == ["sensitive site.city"]
+    assert states(people)[SPARE_ID] == "draft"
+
+
+def test_a_guess_that_comes_back_in_an_exported_file_is_a_guess_still(people):
+    propose("query_log", metrics=VISITS)
+    review(people.owner, "apply", "metric visits")
+    text = people.owner.get("/ontologies/main/export", format="ossie").data["text"]
+    assert people.owner.post("/ontologies/main/imports", source="ossie", files=[{"text": text}]).status == "success"
+    assert listed(people)["metric visits"]["confidence"] == "MEDIUM"

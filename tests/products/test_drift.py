@@ -79,3 +79,28 @@ def test_duplicates_behind_a_key_that_no_constraint_backs_raise_an_incident_too(
     check_for_drift()
     ((kind, (fact,)),) = incidents(people)
     assert (kind, fact.startswith("Rows of site now share (id)")) == ("unsound_rows", True)
+
+
+def test_a_failed_try_notices_too_and_the_report_from_before_cannot_sign_it_away(people, url, ask):
+    seen = people.admin.get("/trust/product/p/validation").data
+    run_sql(url, "ALTER TABLE visit RENAME COLUMN fee TO price")
+    assert people.admin.post("/products/p/try", **BY_CITY).code == "drifted"
+    assert people.admin.post("/trust/product/p/sign", report=seen["report_digest"]).code == "blocked"
+    assert people.admin.post("/trust/product/p/sign", mode="structural").status == "success"
+    assert [kind for kind, _ in incidents(people)] == ["drift"]
+
+
+def test_an_agent_that_is_pinned_to_facts_which_the_warehouse_has_left_behind_is_refused(people, url, ask):
+    for who, act in ((people.admin, "propose"), (people.approver, "approve"), (people.admin, "release")):
+        who.post("/ontologies/main/governance", act=act)
+    pinned = people.new_agent("pinned", products=["p"], pins={"main": 1})
+    run_sql(url, "DROP TABLE visit; CREATE TABLE visit (site_id integer, fee real); INSERT INTO visit VALUES (1, 5)")
+    connect_as("main", url)
+    define(product(SHOWN, METRICS), sign=True)
+    reply = pinned.post("/products/p/query", **BY_CITY)
+    assert (reply.code, "pinned to a later release" in reply.message, ask(**BY_CITY).status) == (
+        "drifted",
+        True,
+        "success",
+    )
+    assert [kind for kind, _ in incidents(people)] == ["stale_pin"]

@@ -58,7 +58,11 @@ def test_a_formula_may_use_another_and_null_spreads_until_it_is_coalesced(ask):
 
 def test_a_metric_s_filters_apply_to_it_alone_and_share_one_far_row(ask):
     assert ask(metrics=["revenue", "tea_revenue", "bulk_tea_sales"]) == [["153.50", "120.00", 1]]
-    assert ask(metrics=["bulk_tea_sales"], **BY_CITY) == [["Leeds", 1]]
+    assert ask(metrics=["bulk_tea_sales"], **BY_CITY) == [["Leeds", 1], ["York", 0], [None, 0]]
+    assert ask(metrics=["bulk_tea_sales"], filters=[where("bulk_tea_sales", "eq", 0)], **BY_CITY) == [
+        ["York", 0],
+        [None, 0],
+    ]
     assert ask(metrics=["bulk_tea_sales", "sales"], **BY_CITY) == [["Leeds", 1, 3], ["York", 0, 1], [None, 0, 1]]
 
 
@@ -66,7 +70,11 @@ def test_a_metric_s_filters_and_the_request_s_each_test_a_far_row_of_their_own(n
     with reading(new_warehouse(SHOP)) as load:
         ask = load(SHOWN, METRICS, overlapping_groups="allow")
         assert ask(metrics=["tea_revenue"], filters=[where("line.category", "eq", "jam")]) == [["100.00"]]
-        assert ask(metrics=["tea_revenue"], dimensions=["line.category"]) == [["jam", "100.00"], ["tea", "120.00"]]
+        assert ask(metrics=["tea_revenue"], dimensions=["line.category"]) == [
+            ["jam", "100.00"],
+            ["tea", "120.00"],
+            [None, None],
+        ]
 
 
 def test_a_filter_on_a_metric_keeps_groups_whether_or_not_it_is_a_column(ask):

@@ -96,18 +96,14 @@ def test_v5_signs_its_verdict_on_each_pair_into_the_report(clinic):
         sign(metrics=METRICS | {"per_site": {"expr": "fees / sites"}}, **options)
         return orjson.loads(Product.objects.get().signature.report)
 
-    def verdicts(report):
-        rows = report["detail"]["grid"].items()
-        return {metric: {cell["entity"]: (cell["verdict"], cell["hop"]) for cell in row} for metric, row in rows}
-
     strict = report()
     assert (strict["mode"], strict["rules"]) == ("live", ["V1", "V2", "V3", "V4", "V5", "V6", "V7"])
-    assert verdicts(strict) == {
-        "sites": {"site": ("safe", None), "visit": ("rejected", FAN)},
-        "fees": {"site": ("safe", None), "visit": ("safe", None)},
-        "per_site": {"site": ("safe", None), "visit": ("rejected", FAN)},
+    assert strict["detail"]["grid"] == {
+        "sites": {"safe": ["site"], f"rejected at {FAN}": ["visit"]},
+        "fees": {"safe": ["site", "visit"]},
+        "per_site": {"safe": ["site"], f"rejected at {FAN}": ["visit"]},
     }
-    assert verdicts(report(overlapping_groups="allow"))["sites"]["visit"] == ("overlapping", FAN)
+    assert report(overlapping_groups="allow")["detail"]["grid"]["sites"][f"overlapping at {FAN}"] == ["visit"]
 
 
 def test_the_grid_has_a_cell_for_each_path_and_can_be_read_before_signing(people, clinic):

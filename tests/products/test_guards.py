@@ -3,6 +3,8 @@
 from contextlib import contextmanager
 from functools import partial
 
+import pytest
+
 from tests.products.asking import refusal
 from tests.products.serving import measures, reading, where
 from tests.support.warehouses import run_sql
@@ -103,3 +105,16 @@ def test_a_constraint_is_found_whatever_its_table_and_columns_are_called(new_war
         assert ask(**query) == [["x", 1]]
         run_sql(url, 'DROP INDEX "i\'x"')
         assert refusal(ask, **query).code == "duplicate_keys"
+
+
+@pytest.mark.parametrize(
+    ("key", "referring", "keys", "value"),
+    [("varchar(5)", "char(5)", "('a'), ('a ')", "'a'"), ("bigint", "float8", f"({2**53}), ({2**53 + 1})", 2**53)],
+)
+def test_a_referring_column_of_a_looser_type_never_matches_two_keys(postgres, key, referring, keys, value):
+    tables = f"CREATE TABLE one (code {key} PRIMARY KEY); CREATE TABLE many (code {referring}, n integer)"
+    url = postgres.database(f"{tables}; INSERT INTO one VALUES {keys}; INSERT INTO many VALUES ({value}, 10)")
+    joins = {"joins": [{"from": "many", "to": "one", "columns": {"code": "code"}}]}
+    with reading(url) as load:
+        ask = load({"one": ["code"], "many": []}, measures(n="many: sum(n)"), joins)
+        assert [total for _, total in ask(metrics=["n"], dimensions=["one.code"])] == [10]

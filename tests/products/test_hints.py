@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.products.serving import measures, rows, serve, where
+from tests.products.serving import measures, product, rows, serve, where
+from tests.support.cast import define
 from tests.support.warehouses import run_sql
 
 SHOP = """
@@ -83,7 +84,26 @@ def test_an_agents_own_sql_cannot_reach_ruled_rows_by_a_child_a_view_another_ont
     people.admin.post("/connections", name="twin", url=url)
     agent = people.new_agent("both", products=["p"], sql=["main", "twin"])
     assert codes() == [*["out_of_scope"] * 4, None] * 2
+    people.admin.post("/ontologies/main/reviews", act="draft", facts=["join remark -> bill (bill_id = id)"])
+    people.admin.post("/trust/ontology/main/sign")
     people.admin.post("/definitions", text="{kind: product, name: p, ontology: main, entities: {bill: []}}")
     assert codes() == [*["out_of_scope"] * 4, None] * 2
     people.admin.post("/trust/product/p/sign")
     assert codes() == [None] * 10
+
+
+def test_a_receipt_from_before_a_rule_cannot_be_cited_under_it(people, url):
+    serve(people, url, SHOWN, METRICS)
+    agent = people.new_agent("both", products=["p"], sql=["main"])
+    reads = [
+        agent.post("/products/p/query", metrics=["fees"]),
+        agent.post("/sql", ontology="main", sql="select fee from bill"),
+    ]
+
+    def codes():
+        cited = ({"receipt": read.data["receipt"]["id"]} for read in reads)
+        return [agent.post("/check", question="?", answer="9", sources=[each], end_user=BRAZIL).code for each in cited]
+
+    assert codes() == [None, None]
+    define(product(SHOWN, METRICS, **RULE), sign=True)
+    assert codes() == ["not_granted", "not_granted"]

@@ -2,6 +2,7 @@
 
 import pytest
 
+from apps.core.refusal import Refusal
 from tests.products.asking import numbers, refusal
 from tests.products.serving import measures, reading, where
 
@@ -109,7 +110,7 @@ def test_periods_are_local_and_rows_with_no_time_have_none_before_them(ask):
 def test_what_does_not_add_up_has_no_running_total(ask):
     for metric in ("mean", "regions", "per_sale", "to_date", "careless_net", "less_fees"):
         refused = refusal(ask, f"{metric}:running_total")
-        assert (refused.code, "do not add up" in refused.message) == ("invalid_metric", True), metric
+        assert (refused.code, "adds up" in refused.message) == ("invalid_metric", True), metric
 
 
 def test_a_timed_metric_needs_one_time_that_lines_up(ask):
@@ -128,3 +129,48 @@ def test_a_timed_metric_needs_one_time_that_lines_up(ask):
     ]:
         assert refusal(ask, metric, by=by).code == code, (metric, by)
     assert MONTH in refusal(ask, "sales", by=[], filters=[where("revenue:growth", "gt", 0)]).suggestions
+
+
+CALENDAR = """
+CREATE TABLE cal (day date PRIMARY KEY, fy integer);
+CREATE TABLE dates (date_key integer PRIMARY KEY, day date, "MonthName" text, holiday text);
+CREATE TABLE sale (day date REFERENCES cal, date_key integer REFERENCES dates, at timestamp, region text, n integer);
+INSERT INTO sale (at, n) VALUES ('2023-01-28 09:00', 1), ('2023-01-31 09:00', 10), ('2023-02-01 09:00', 100);
+"""
+
+
+@pytest.fixture
+def on_calendars(new_warehouse):
+    shown = {
+        "cal": ["day", "fy"],
+        "dates": ["day", "MonthName", "holiday"],
+        "sale": ["day", "date_key", "at", "region"],
+    }
+    with reading(new_warehouse(CALENDAR)) as load:
+        yield load(shown, measures(n="sale: sum(n)"))
+
+
+def test_a_calendar_column_that_would_cut_the_earlier_period_off_is_refused(on_calendars):
+    def is_served(time, other):
+        query = {"metrics": ["n:previous"], "dimensions": [f"{time}:month"], "filters": [where(other, "not_null")]}
+        try:
+            return on_calendars(**query) == []
+        except Refusal as refused:
+            return refused.code != "time_required"
+
+    cut_off = [("cal.day", "cal.fy"), ("cal.day", "sale.day"), ("sale.day", "cal.fy")]
+    cut_off += [("dates.day", "dates.MonthName"), ("dates.day", "sale.date_key")]
+    assert [pair for pair in cut_off if is_served(*pair)] == []
+    assert all(
+        is_served(*pair)
+        for pair in [("cal.day", "cal.day"), ("cal.day", "sale.region"), ("dates.day", "dates.holiday")]
+    )
+    assert on_calendars(metrics=["n:running_total"], dimensions=["cal.day:month", "cal.fy"]) == [[None, None, None]]
+
+
+def test_the_days_that_a_shorter_month_lacks_count_only_once_it_is_whole(on_calendars):
+    def previous(until):
+        span = [where("sale.at", "between", ["2023-02-01", until])]
+        return on_calendars(metrics=["n:previous"], dimensions=["sale.at:month"], filters=span)[0][1]
+
+    assert [previous(until) for until in ("2023-02-28T12:00", "2023-02-28")] == [1, 11]

@@ -61,7 +61,10 @@ def test_published_views_give_the_products_numbers_and_fail_on_a_false_key(peopl
         reply = people.admin.post("/products/p/views", connection="main", **asked)
         assert (reply.message, reply.data and reply.data["ran"]) == (None, True)
     assert run_sql(url, 'SELECT "site.city", fees FROM assay_p.fees ORDER BY 1') == [("Leeds", 5), ("York", 7)]
-    assert run_sql(url, "SELECT * FROM assay_p.in_york, assay_p.per_site") == [("York", 7, Decimal(6))]
+    assert run_sql(url, "SELECT * FROM assay_p.in_york, assay_p.per_site WHERE in_york > 0") == [
+        ("York", 7, Decimal(6))
+    ]
+    assert people.admin.post("/ontologies/main/refresh").data["diff"] == []
     run_sql(url, "ALTER TABLE site DROP CONSTRAINT site_pkey CASCADE; INSERT INTO site VALUES (1, 'Hull')")
     with pytest.raises(psycopg.DataError, match="no longer unique"):
         run_sql(url, "SELECT sum(fees) FROM assay_p.fees")

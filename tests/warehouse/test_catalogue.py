@@ -17,7 +17,10 @@ def described(people, url):
 
 
 def types(entity):
-    return {name: tuple(attribute["shape"].values()) for name, attribute in entity["attributes"].items()}
+    return {
+        name: (attribute["shape"]["type"], attribute["shape"]["scale"])
+        for name, attribute in entity["attributes"].items()
+    }
 
 
 def test_tables_and_views_become_entities_and_foreign_keys_become_joins(people, new_warehouse):
@@ -158,7 +161,7 @@ def test_a_relation_that_can_show_another_s_rows_is_not_self_contained(postgres)
         CREATE TABLE whole (id integer) PARTITION BY LIST (id); CREATE TABLE part PARTITION OF whole DEFAULT;
         CREATE TABLE partly_far (id integer) PARTITION BY LIST (id);
         CREATE FOREIGN TABLE far_part PARTITION OF partly_far DEFAULT SERVER nowhere""")
-    assert {name for name, table in read(url)[0].items() if table.self_contained} == {"capital", "childless", "whole"}
+    assert {name for name, table in read(url)[0].items() if table.self_contained} == {"childless", "whole"}
 
 
 def test_comments_and_the_labels_of_an_enum_are_read(postgres):
@@ -192,3 +195,8 @@ def test_a_partitioned_table_takes_the_foreign_key_that_its_partitions_agree_on(
         CREATE TABLE p2 PARTITION OF later FOR VALUES IN (2); CREATE TABLE p3 PARTITION OF later DEFAULT;
         {"".join(keys)}""")
     assert [key.table for key in read(url)[0]["pay"].foreign_keys] == taken
+
+
+def test_an_extension_s_relations_are_left_out(postgres):
+    url = postgres.database("CREATE EXTENSION pg_stat_statements; CREATE TABLE own (id integer)")
+    assert list(read(url)[0]) == ["own"]

@@ -131,8 +131,9 @@ class _Expansion:
             raise unknown("metric", name, self.known.metrics, code="invalid_metric")
         if not (aggregate := self.known.aggregates.get(name)):
             return self._expanded(_parse(self.known.metrics[name].expr, self.dialect), lag, (*within, name))
-        if aggregate.shape.type not in (*NUMBERS, "other"):
-            raise breaks(f"{name} is a {aggregate.shape.type}, and a formula calculates with numbers")
+        # Of a column of no known type, only a sum is sure to be a number.
+        if aggregate.shape.type not in NUMBERS and not aggregate.additive:
+            raise breaks(f"{name} is of type {aggregate.shape.type}, and a formula calculates with numbers")
         marks = {term: mark for mark, term in self.terms.items()}
         mark = marks.get(Term(name, lag), f"{{{len(marks)}}}")
         self.terms[mark] = Term(name, lag)

@@ -88,7 +88,15 @@ class Blueprint:
         if variant is not None and variant not in VARIANTS:
             message = f"A metric takes no :{shown(variant)}. Use one of {', '.join(VARIANTS)}."
             raise Refusal("unknown_member", message, suggestions=[f"{name}:{each}" for each in VARIANTS])
-        return self._formula(name, variant)
+        try:
+            return self._formula(name, variant)
+        except Refusal:
+            # The metric itself was checked when it was applied.
+            needs = (
+                "a sum or a count, which adds up from period to period" if variant == "running_total" else "a number"
+            )
+            message = f"{spelling} would be wrong: it takes {needs}. Ask for {name} by period, or for the whole span."
+            raise Refusal("invalid_metric", message, suggestions=[name]) from None
 
     def roots_of(self, metric: str) -> list[str]:
         """The entities whose rows it is aggregated over."""

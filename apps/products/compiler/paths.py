@@ -4,7 +4,7 @@ import heapq
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import count
 
 from apps.core.refusal import Refusal, unknown
@@ -40,6 +40,8 @@ class Hop:
 
 Path = tuple[Hop, ...]
 Steps = tuple[str, ...]
+# Where a search keeps to to-one hops, the entities that those lead to.
+Above = frozenset[str] | None
 
 
 def first_fan(path: Path) -> int | None:
@@ -64,15 +66,31 @@ class Graph:
                 self._entering[hop.target].append(hop)
                 self._taking[hop.target].append(hop)
                 self._taking.setdefault(hop.role, []).append(hop)
+        self.above = cache(self._above)
         self.candidates = lru_cache(maxsize=4096)(self._candidates)
         self._costs_through = lru_cache(maxsize=4096)(self._through)
 
     def connected_to(self, entity: str) -> set[str]:
         return set(self._costs({entity: 0}))
 
-    def above(self, entity: str) -> set[str]:
+    def _above(self, entity: str) -> frozenset[str]:
         """The entity, and each that a to-one path leads to."""
-        return set(self._costs({entity: 0}, lambda hop: not hop.to_one))
+        return frozenset(self._costs({entity: 0}, lambda hop: not hop.to_one))
+
+    def first_fans(self, root: str) -> dict[str, Hop]:
+        """For each entity that only a 1:N hop leads to, the first such hop on a cheapest way there."""
+        fans: dict[str, Hop | None] = {}
+        order = count()
+        queue: list[tuple[int, int, str, Hop | None]] = [(0, next(order), root, None)]
+        while queue:
+            cost, _, here, fan = heapq.heappop(queue)
+            if here not in fans:
+                fans[here] = fan
+                for hop in (hop for hop in self._leaving[here] if hop.target not in fans):
+                    heapq.heappush(
+                        queue, (cost + hop.cost, next(order), hop.target, fan or (None if hop.to_one else hop))
+                    )
+        return {entity: fan for entity, fan in fans.items() if fan}
 
     def leaving(self, entity: str) -> list[Hop]:
         return self._leaving[entity]
@@ -105,9 +123,14 @@ class Graph:
 
     def _candidates(self, root: str, target: str, steps: Steps) -> list[Path]:
         """The paths with the fewest 1:N hops; and where steps are named, the shortest of those that take them all."""
+        # To-one paths come first, and a search among them alone has far less to look at.
+        above = self.above(root)
+        return (target in above and self._search(root, target, steps, above)) or self._search(root, target, steps, None)
+
+    def _search(self, root: str, target: str, steps: Steps, above: Above) -> list[Path]:
         found: list[Path] = []
         dearest = 0
-        for least, path, arrived in self._walk(root, target, steps):
+        for least, path, arrived in self._walk(root, target, steps, above):
             if found and (least > dearest or len(found) == MAX_CANDIDATES):
                 break
             if arrived:
@@ -115,7 +138,7 @@ class Graph:
                 dearest = least if steps else least // _FAN * _FAN + _FAN - 1
         return found
 
-    def _walk(self, root: str, target: str, steps: Steps) -> Iterator[tuple[int, Path, bool]]:
+    def _walk(self, root: str, target: str, steps: Steps, above: Above) -> Iterator[tuple[int, Path, bool]]:
         """A*: partial paths, in order of the least that each could cost, and the longest first among equals."""
         order = count()
         queue: list[tuple[int, int, int, Path, Steps]] = [(0, 0, next(order), (), _without(steps, root))]
@@ -127,16 +150,20 @@ class Graph:
             yield least, path, arrived
             if not arrived:
                 spent = sum(hop.cost for hop in path)
-                for hop, ahead, left in self._onward(root, target, path, unmet):
+                for hop, ahead, left in self._onward(root, target, path, unmet, above):
                     heapq.heappush(queue, (spent + hop.cost + ahead, -len(path), next(order), (*path, hop), left))
         message = f"Too many paths lead from {root} to {target} to search. Name the role of each join on the way."
         raise Refusal("ambiguous_path", message)
 
-    def _onward(self, root: str, target: str, path: Path, unmet: Steps) -> Iterator[tuple[Hop, int, Steps]]:
+    def _onward(
+        self, root: str, target: str, path: Path, unmet: Steps, above: Above
+    ) -> Iterator[tuple[Hop, int, Steps]]:
         """Each next hop that may still lead there, with the least that the rest could cost and the steps left."""
         visited = {root, *(hop.target for hop in path)}
 
         def is_open(hop: Hop) -> bool:
+            if above and not (hop.to_one and hop.source in above):
+                return False
             # An entity is entered a second time only by a role that the request names.
             return hop.target not in visited or hop.role in unmet
 

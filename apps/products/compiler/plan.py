@@ -25,7 +25,8 @@ class Scan:
     """One pass over one entity's rows. Each metric is aggregated in a scan of its own entity, and nowhere else."""
 
     entity: str
-    # Aggregates, which share their own filters. With none, the scan lists rows.
+    # Aggregates, which share their own filters. With none, the scan only finds the groups or, in a plan with no
+    # measures, lists rows.
     metrics: list[str]
     # The path to each of the plan's fields.
     field_paths: list[Path]
@@ -97,9 +98,10 @@ class Plan:
 
         lags = ((scan.lag.periods, "period"), (scan.lag.years, "year"))
         back = "".join(f", {count} {unit}{'s' * (count > 1)} earlier" for count, unit in lags if count)
-        yield f"aggregate {', '.join(scan.metrics)} over {scan.entity}{back}" if scan.metrics else f"list {scan.entity}"
+        work = f"aggregate {', '.join(scan.metrics)} over" if scan.metrics else "find the groups of"
+        yield f"{work} {scan.entity}{back}" if self.measures else f"list {scan.entity}"
         for member, path in zip(self.fields, scan.field_paths, strict=True):
-            yield f"  {'group by' if scan.metrics else 'show'} {member}{via(path)}"
+            yield f"  {'group by' if self.measures else 'show'} {member}{via(path)}"
         for test in scan.tests:
             whose = {REQUEST: "", METRIC: " (the metric's own filter)"}.get(test.group, " (a row rule)")
             reach = "" if first_fan(test.path) is None else "any "

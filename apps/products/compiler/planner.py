@@ -11,7 +11,7 @@ from apps.products.compiler.plan import METRIC, Plan, Scan, Test
 from apps.products.compiler.request import Query
 from apps.products.compiler.routing import Router
 from apps.products.compiler.rules import EndUserValues, rule_conditions, under_rules
-from apps.products.compiler.timing import require_lining_up, time_field
+from apps.products.compiler.timing import require_lining_up, require_time_alone, time_field
 
 MAX_SCANS = 100
 
@@ -30,6 +30,9 @@ def plan(blueprint: Blueprint, query: Query, end_user: EndUserValues | None = No
             read = {term.metric for term in formula.terms}
             time = time_field(blueprint, name, fields, [scan for scan in scans if read.intersection(scan.metrics)])
             require_lining_up(name, formula, fields[time], fields)
+    for scan in scans:
+        if time is not None and scan.lag != Lag():
+            require_time_alone(blueprint, fields, time, scan)
     if rules:
         scans = [under_rules(blueprint, scan, rules) for scan in scans]
     order = _order(query.order, names, len(fields))
@@ -90,8 +93,10 @@ def _scans(
         for term in [*(Term(each.metric) for each in formula.terms), *formula.terms]:
             root, filters = blueprint.roots[term.metric], blueprint.facts.metrics[term.metric].filters
             _add(asked.setdefault(root, []), name)
+            # A metric's own filters leave its groups alone: one in which no row passes has a count of 0.
+            passes.setdefault((term.lag, root, ""), [])
             _add(passes.setdefault((term.lag, root, repr(filters) if filters else ""), []), term.metric)
-    if len(passes) > MAX_SCANS:
+    if sum(map(bool, passes.values())) > MAX_SCANS:
         raise Refusal("too_large", f"These metrics take over {MAX_SCANS} passes over the rows. Ask for fewer.")
     router = Router(blueprint, asked)
     return [

@@ -171,6 +171,13 @@ class ScanWriter:
 
     def _ends(self, hop: Hop, near: str, far: str) -> list[tuple[str, str]]:
         """The one side comes first, since its collation is the key's, and an engine may go by the first."""
-        quote = self.dialect.quote
-        ends = [(f"{near}.{quote(column)}", f"{far}.{quote(partner)}") for column, partner in hop.columns]
-        return [(one, many) for many, one in ends] if hop.to_one else ends
+        quote, entities = self.dialect.quote, self.blueprint.facts.entities
+        sides = [(near, entities[hop.source].attributes), (far, entities[hop.target].attributes)]
+        (many, referring), (one, keys) = sides if hop.to_one else sides[::-1]
+        return [
+            (
+                f"{one}.{quote(key)}",
+                self.dialect.as_key(f"{many}.{quote(column)}", referring[column].shape, keys[key].shape),
+            )
+            for column, key in (pair if hop.to_one else pair[::-1] for pair in hop.columns)
+        ]

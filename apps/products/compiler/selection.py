@@ -38,12 +38,13 @@ class Selection:
         return f"{prefix}SELECT {', '.join([*values, *extra])} {clauses}"
 
     def _stage(self, name: str, columns: list[str], values: list[str], clauses: str) -> None:
-        self.stages.append(f"{name} ({', '.join(columns)}) AS (SELECT {', '.join(values)} {clauses})")
+        # A scan that only finds the one group of a total has no column to show for it.
+        self.stages.append(f"{name} ({', '.join(columns) or 'n'}) AS (SELECT {', '.join(values) or 1} {clauses})")
 
     def _scanned(self, scan: Scan) -> tuple[list[str], str]:
         values, clauses = ScanWriter(self.terms, scan).write(self.plan.fields)
         values += [self.blueprint.expressions[metric].sql for metric in scan.metrics]
-        return values, clauses + (self._grouping() if scan.metrics else "")
+        return values or ["count(*)"], clauses + (self._grouping() if self.plan.measures else "")
 
     def _merged(self) -> tuple[list[str], str]:
         """Stacks the scans' groups and regroups them. A join would not match one NULL group with another."""
@@ -72,15 +73,10 @@ class Selection:
         if len(shared.slices) == 1:
             self._stage(f"s{first.number}", [*self.fields, *self._columns_of(first.scan)], *self._scanned(first.scan))
             return
-        tests = [
-            " AND ".join(
-                [*map(writer.row_test, each.own), *(writer.row_test(test, self._lag(each.scan)) for test in each.timed)]
-            )
-            for each in shared.slices
-        ]
-        values, clauses = writer.write(
-            self.plan.fields, [f"({' OR '.join(dict.fromkeys(tests))})"] if all(tests) else []
-        )
+        timed = [[writer.row_test(test, self._lag(each.scan)) for test in each.timed] for each in shared.slices]
+        own = [[writer.row_test(test) for test in each.own] for each in shared.slices]
+        any_period = dict.fromkeys(" AND ".join(tests) for tests in timed if tests)
+        values, clauses = writer.write(self.plan.fields, [f"({' OR '.join(any_period)})"] if any_period else [])
         # Each distinct aggregate once: with no filter on time, an earlier period needs none of its own.
         name, aggregates = f"p{first.number}", dict[str, str]()
 
@@ -88,12 +84,12 @@ class Selection:
             return aggregates.setdefault(aggregate, f"a{len(aggregates)}")
 
         slices = []
-        for each, test in zip(shared.slices, tests, strict=True):
-            own = [column(self.blueprint.aggregate(metric, test)) for metric in each.scan.metrics]
-            moved = self._moved_on(each.scan)
+        for each, in_period, passes_own in zip(shared.slices, timed, own, strict=True):
+            test, moved = " AND ".join([*in_period, *passes_own]), self._moved_on(each.scan)
+            selected = [*moved, *(column(self.blueprint.aggregate(metric, test)) for metric in each.scan.metrics)]
             kept = [self.terms.test(moved[self.plan.time or 0], condition) for condition in shared.periods]
-            kept += [f"{column(f'count(*) FILTER (WHERE {test})')} > 0"] if test else []
-            slices.append((each, [*moved, *own], f"FROM {name}" + (f" WHERE {' AND '.join(kept)}" if kept else "")))
+            kept += [column(f"count(*) FILTER (WHERE {' AND '.join(in_period)})") + " > 0"] if in_period else []
+            slices.append((each, selected, f"FROM {name}" + (f" WHERE {' AND '.join(kept)}" if kept else "")))
         # PostgreSQL takes periods to be as many as the times. Asked for them in order, it still shares out the work.
         clauses += self._grouping() + ("" if self.plan.time is None else f" ORDER BY {self.plan.time + 1}")
         self._stage(name, [*self.fields, *aggregates.values()], [*values, *aggregates], clauses)

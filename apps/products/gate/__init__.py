@@ -1,12 +1,11 @@
 """The product gate, V1 to V7: what must hold before a product can be signed."""
 
-from dataclasses import asdict
-
 from apps.jobs.registry import Progress
 from apps.ontology.validity import mismatched_joins
 from apps.products.content import Content
 from apps.products.gate import fit, trial
 from apps.products.gate.survey import survey
+from apps.products.grid import Cell
 from apps.trust.report import Mode, Objection, Report
 from apps.warehouse.client import Warehouse
 
@@ -33,7 +32,7 @@ def validate(content: Content, warehouse: Warehouse | None, progress: Progress) 
         objections.add(
             Objection("caveat", "V7", "the warehouse was not asked, so no key was measured and no request was run.")
         )
-    grid = {metric: [asdict(cell) for cell in cells] for metric, cells in found.grid.items()}
+    grid = {metric: _brief(cells) for metric, cells in found.grid.items()}
     return Report(
         mode, RULES if warehouse else RULES[:-1], sorted(objections), {"grid": grid, "requests": len(found.requests)}
     )
@@ -42,3 +41,11 @@ def validate(content: Content, warehouse: Warehouse | None, progress: Progress) 
 def gaps(content: Content) -> set[Objection]:
     """What can be seen from the facts alone. With a block among them, the product cannot even be loaded."""
     return {*fit.entities(content), *mismatched_joins(content.facts, "V2", "blocked"), *fit.metrics(content)}
+
+
+def _brief(cells: list[Cell]) -> dict[str, list[str]]:
+    """By verdict, with the hop that it comes from, the entities that have it."""
+    brief: dict[str, list[str]] = {}
+    for cell in cells:
+        brief.setdefault(f"{cell.verdict} at {cell.hop}" if cell.hop else cell.verdict, []).append(cell.spelling)
+    return brief

@@ -23,7 +23,7 @@ class Survey:
 
 
 def survey(blueprint: Blueprint) -> Survey:
-    objections = [*_apart(blueprint), *_namesakes(blueprint)] or [*_own_filters(blueprint), *_rules(blueprint)]
+    objections = [*_apart(blueprint), *_namesakes(blueprint)] or [*_own_filters(blueprint), *rule_objections(blueprint)]
     if objections:
         return Survey(objections)
     found = Survey([], grain_grid(blueprint), list(_listings(blueprint)))
@@ -68,7 +68,7 @@ def _own_filters(blueprint: Blueprint) -> Iterator[Objection]:
             yield Objection("blocked", "V4", f"a filter of the metric {metric} cannot be used. {refusal.message}")
 
 
-def _rules(blueprint: Blueprint) -> Iterator[Objection]:
+def rule_objections(blueprint: Blueprint) -> Iterator[Objection]:
     for rule in blueprint.manifest.row_rules:
         try:
             for problem in _unreached(blueprint, rule):

@@ -72,7 +72,9 @@ def query_product(call: Call, given: ProductQuery) -> Done[Read]:
     rules = blueprint.manifest.row_rules
     end_user = asker.model_dump() if rules and (asker := call.end_user()) else None
     planned = plan(blueprint, given, end_user)
-    result = watched_run(given.product, blueprint, warehouse, planned, drifted=product.grant.drifted)
+    # The periodic check watches only the latest signature, and a pin may be served an earlier one.
+    doubted = product.grant.drifted or product.part != product.grant.product
+    result = watched_run(given.product, blueprint, warehouse, planned, doubted=doubted)
     detail: Json = {"product": given.product, "sql_hash": digest(result.sql.encode())}
     blobs, hints = [Salted.of("plan", str(planned)), Salted.of("sql", result.sql)], []
     if rules:
@@ -81,7 +83,7 @@ def query_product(call: Call, given: ProductQuery) -> Done[Read]:
         # They hold the warehouse's values, so they are recorded like rows.
         hints = list(near_values(blueprint, warehouse, planned, end_user, product.edition.visible))
         blobs += [Salted.of("hints", "\n".join(hints))] if hints else []
-        hints = hints or ["Nothing passes all of the filters. Text is compared exactly, case included."]
+        hints = hints or ["Nothing passes all of the filters. Leave one out to see what is there."]
     if overlapping := planned.overlapping():
         hints.append(f"These groups overlap, so do not add up {', '.join(sorted(overlapping))} across them.")
     read = Read(columns=result.columns, rows=result.rows, truncated=result.truncated, additive=result.additive)

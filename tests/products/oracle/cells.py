@@ -37,6 +37,8 @@ def moved(zone, value, months, days):
     value = _local(zone, value)
     year, month = divmod(value.year * 12 + value.month - 1 + months, 12)
     day = min(value.day, monthrange(year, month + 1)[1])
+    if day < value.day and isinstance(value, datetime):
+        value = value.replace(hour=23, minute=59, second=59, microsecond=999_999)
     return value.replace(year=year, month=month + 1, day=day) + timedelta(days=days)
 
 

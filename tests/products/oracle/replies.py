@@ -72,16 +72,22 @@ def answer(world, request):
     return rows
 
 
+def _unfiltered(read):
+    """A metric's own filters decide its value in a group, and not which groups there are."""
+    return Aggregate(read.entity, read.expression)
+
+
 class _Table:
     def __init__(self, world, request):
         self.world, self.request, self.grouped = world, request, cache(self._grouped)
         measures = measures_of(request)
-        self.groups = {group for read in aggregates(measures) for group in self.grouped(read, None)}
+        self.groups = {group for read in aggregates(measures) for group in self.grouped(_unfiltered(read), None)}
         if operators(measures) & {*TIMED}:
             self.time = _finest(request)
             self.place = request.fields.index(self.time)
             periods = {group[self.place] for group in self.groups} - {None}
-            later = {group for measure in measures for read in self._reads(measure) for group in self.grouped(*read)}
+            reads = [(_unfiltered(read), move) for measure in measures for read, move in self._reads(measure)]
+            later = {group for read in reads for group in self.grouped(*read)}
             self.groups |= {each for each in later if periods and each[self.place] and each[self.place] <= max(periods)}
 
     def rows(self):

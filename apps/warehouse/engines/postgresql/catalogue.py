@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import orjson
 
-from apps.warehouse.catalogue import Catalogue, ForeignKey, Shape, Table, ValueType
+from apps.warehouse.catalogue import PUBLISHED_MARK, Catalogue, ForeignKey, Shape, Table, ValueType
 from apps.warehouse.engine import Rows
 
 TYPES: dict[str, ValueType] = {
@@ -33,17 +33,21 @@ _VISIBLE = """c.relkind IN ('r', 'p', 'v', 'm', 'f') AND NOT c.relispartition
   AND n.nspname !~ '^pg_' AND n.nspname <> 'information_schema' AND has_schema_privilege(n.oid, 'USAGE')"""
 
 # `relhassubclass` stays set after the last child has gone, and `pg_partition_tree` would wait for locks.
+# An extension's relations are left out: pg_stat_statements, for one, shows the text of other people's statements.
 _RELATIONS = f"""
 WITH leaves AS (
     SELECT pg_partition_root(oid) AS root, count(*) AS number, bool_or(relkind = 'f') AS remote
     FROM pg_class WHERE relispartition AND relkind IN ('r', 'f') GROUP BY 1
 )
-SELECT c.oid::int8, n.nspname, c.relname, c.relkind IN ('r', 'p') AND leaves.remote IS NOT TRUE,
+SELECT c.oid::int8, n.nspname, c.relname,
+       c.relkind IN ('r', 'p') AND leaves.remote IS NOT TRUE AND c.oid NOT IN (SELECT inhrelid FROM pg_inherits),
        c.relkind <> 'p' AND c.oid IN (SELECT inhparent FROM pg_inherits), leaves.number, coalesce(d.description, '')
 FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
 LEFT JOIN leaves ON leaves.root = c.oid
 LEFT JOIN pg_description d ON (d.objoid, d.classoid, d.objsubid) = (c.oid, 'pg_class'::regclass, 0)
-WHERE {_VISIBLE} ORDER BY n.nspname, c.relname
+WHERE {_VISIBLE} AND NOT starts_with(coalesce(d.description, ''), '{PUBLISHED_MARK}')
+  AND c.oid NOT IN (SELECT objid FROM pg_depend WHERE classid = 'pg_class'::regclass AND deptype = 'e')
+ORDER BY n.nspname, c.relname
 """
 
 _COLUMNS = f"""
@@ -142,7 +146,7 @@ def _add_foreign_keys(tables: dict[int, Table], partitions: dict[int, int], rows
 @lru_cache(maxsize=256)
 def _shape(type_name: str, modifier: int) -> Shape:
     if type_name != "numeric" or modifier < 4:
-        return Shape(TYPES.get(type_name, "other"))
+        return Shape(TYPES.get(type_name, "other"), padded=type_name == "bpchar")
     # Eleven bits, signed. A negative scale rounds to tens or more, and leaves no digits after the point.
     scale = (modifier - 4) & 0x7FF
     return Shape("decimal", scale if scale < 0x400 else 0)

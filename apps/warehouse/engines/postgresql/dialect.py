@@ -32,7 +32,16 @@ class PostgreSQLDialect(Dialect):
     def later(self, column: str, shape: Shape, months: int, days: int, time_zone: str) -> str:
         local = f"{column} AT TIME ZONE '{time_zone}'" if shape.type == "timestamptz" else column
         moved = f"{local} + INTERVAL '{months} months {days} days'"
-        return f"CAST({moved} AS date)" if shape.type == "date" else f"({moved})"
+        if shape.type == "date":
+            return f"CAST({moved} AS date)"
+        is_past_the_end = f"date_part('day', {moved}) < date_part('day', {local})"
+        last_moment = f"date_trunc('day', {moved}) + INTERVAL '23:59:59.999999'"
+        return f"(CASE WHEN {is_past_the_end} THEN {last_moment} ELSE {moved} END)" if months else f"({moved})"
+
+    def as_key(self, column: str, shape: Shape, key: Shape) -> str:
+        if shape.padded and not key.padded:
+            return f"CAST({column} AS text)"
+        return f"CAST({column} AS numeric)" if shape.type == "float" and key.type in ("integer", "decimal") else column
 
     def keeps_unique(self, namespace: str, table: str, columns: Sequence[str]) -> str:
         names = ", ".join(f"quote_ident({self.literal(column)})" for column in columns)

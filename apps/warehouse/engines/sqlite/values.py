@@ -128,12 +128,13 @@ def _period(value: object, grain: Grain, time_zone: str) -> str | None:
 
 
 def _later(value: object, months: int, days: int, time_zone: str) -> str | None:
-    """The 31st moves to the last day of a shorter month."""
     if value in (None, ""):
         return None
     local = _moment(value).astimezone(ZoneInfo(time_zone)).replace(tzinfo=None) + timedelta(days=days)
     year, before = divmod(local.year * 12 + local.month - 1 + months, 12)
-    return local.replace(year, before + 1, min(local.day, monthrange(year, before + 1)[1])).isoformat()
+    if local.day > (last := monthrange(year, before + 1)[1]):
+        return datetime.combine(date(year, before + 1, last), time.max).isoformat()
+    return local.replace(year, before + 1).isoformat()
 
 
 @lru_cache(maxsize=4096)
