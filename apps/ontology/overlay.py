@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 
 from apps.core.refusal import Refusal, at
 from apps.ontology.claims import Claim, Origin, claims_of
-from apps.ontology.declared import bare_entities, declared_layer
+from apps.ontology.declared import bare_entities, declared_layer, shown_by_views
 from apps.ontology.definition import Layer, Source
 from apps.ontology.facts import Facts
 from apps.ontology.fitting import Fitting
@@ -46,7 +46,8 @@ def overlay(
     """`reviews` is by a claim's fingerprint."""
     claims: dict[str, Claim] = {}
     usable: dict[str, Claim] = {}
-    for stated in _weakest_first(catalogue, layers):
+
+    def lay(stated: Claim) -> None:
         review = reviews.get(stated.fingerprint) if reviews else None
         claim = replace(stated, signal=replace(stated.signal, validation_state=review["state"])) if review else stated
         claims[claim.id] = claim
@@ -55,6 +56,13 @@ def overlay(
             usable[claim.id] = claim
         elif claim.kind in ("entity", "join"):
             usable.pop(claim.id, None)
+
+    for claim in _weakest_first(catalogue, layers):
+        lay(claim)
+    # Again for as long as it finds more, since a view may rest on a view.
+    while inherited := [claim for claim in _inherited_tags(catalogue, usable) if claim.id not in claims]:
+        for claim in inherited:
+            lay(claim)
     tables = bare_entities(catalogue)
     whole = Fitting(claims.values(), tables, dialect)
     in_use = whole if usable == claims else Fitting(usable.values(), tables, dialect)
@@ -76,6 +84,13 @@ def _weakest_first(catalogue: Catalogue, layers: Mapping[Origin, Layer]) -> Iter
                 yield _over_declared(claim, known)
             elif claim.kind not in ("key", "join", "sensitive"):
                 yield claim
+
+
+def _inherited_tags(catalogue: Catalogue, claims: Mapping[str, Claim]) -> Iterator[Claim]:
+    tagged = {
+        (str(each.entity), str(each.attribute)) for each in claims.values() if each.kind == "sensitive" and each.value
+    }
+    return claims_of(shown_by_views(catalogue, tagged), "catalogue")
 
 
 def _over_declared(claim: Claim, declared: Claim) -> Claim:

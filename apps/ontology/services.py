@@ -42,6 +42,8 @@ class Connected:
     misfits: dict[str, str] = field(default_factory=dict)
     # The signed things that this has changed, each as "KIND NAME".
     changed: list[str] = field(default_factory=list)
+    # The tables that gave no sample in time, so that some of their columns were judged sensitive by name alone.
+    unsampled: list[str] = field(default_factory=list)
 
 
 def connect(principal: Principal, given: NewConnection) -> Connected:
@@ -87,7 +89,10 @@ def _read_into(principal: Principal, ontology: Ontology, reached: Reached) -> Co
     ontology.refresh_from_db(fields=["digest"])
     note(principal, "ontology.read", ontology, digest=ontology.digest, differences=len(diff))
     facts, misfits = knowledge.facts, {fact: each.message for fact, each in knowledge.misfits.items()}
-    return Connected(ontology.name, catalogue.engine, len(facts.entities), len(facts.joins), diff, misfits, changed)
+    unsampled = sorted(map(".".join, reached.unsampled))
+    return Connected(
+        ontology.name, catalogue.engine, len(facts.entities), len(facts.joins), diff, misfits, changed, unsampled
+    )
 
 
 def _keep_tags(earlier: Catalogue, facts: Facts, catalogue: Catalogue) -> None:

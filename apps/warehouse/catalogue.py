@@ -45,6 +45,8 @@ class Table(BaseModel):
     foreign_keys: list[ForeignKey] = []
     # False for a view, a foreign table, and either side of an inheritance: each shares rows with another table.
     self_contained: bool = True
+    # For a view, each column that it reads, as (namespace, table, column), where the engine can tell.
+    reads: list[tuple[str, str, str]] = []
     comment: str = ""
     # These three are by column: its comment, the values that its type allows, and the personal data that it holds.
     comments: dict[str, str] = {}

@@ -64,6 +64,7 @@ def _compare(ours: Callable[[Request], Statement], peer: Peer, fetch: Callable[.
         written = ours(request)
         expected, found = fetch(written.sql, written.parameters), fetch(theirs)
         count = len(request["metrics"])
+        expected = [row[:-1] for row in expected] if written.guarded else expected
         require(_numbers(found, count) == _numbers(expected, count), f"{peer.name} and Assay disagree on {request}.")
 
 

@@ -155,6 +155,8 @@ def govern(name: str, act: str | None) -> None:
 def _report_reading(done: "Connected") -> None:
     for difference in done.diff:
         click.echo(f"  {difference}")
+    if done.unsampled:
+        click.echo(f"These gave no sample, so check their sensitive tags: {', '.join(done.unsampled)}.")
     for fact, why in done.misfits.items():
         click.echo(f"The {fact} is kept, and is out of use until it fits. {why}")
     _report_changed(done.changed)

@@ -115,3 +115,23 @@ def test_a_sensitive_column_that_is_renamed_stays_tagged(people, clinic):
     connect_as("main", clinic)
     attributes = people.admin.get("/ontologies/main").data["entities"]["visit"]["attributes"]
     assert [name for name, each in attributes.items() if each["sensitive"]] == ["place"]
+
+
+def test_a_view_takes_the_tag_of_a_column_that_it_could_show_until_an_author_lifts_it(people, postgres):
+    def tagged():
+        return [
+            each["name"]
+            for each in people.admin.get("/ontologies/main/facts", kind="sensitive").data["facts"]
+            if each["value"]
+        ]
+
+    views = """
+    CREATE VIEW plain AS SELECT id, zone FROM site; CREATE VIEW safe AS SELECT id AS n FROM site;
+    CREATE VIEW veiled AS SELECT id, upper(zone) AS area FROM plain;
+    """
+    connect_as("main", postgres.database(CLINIC + views))
+    site = {"site": {"attributes": {"zone": {"sensitive": True}}}}
+    define(ontology(entities=site))
+    assert tagged() == ["plain.zone", "site.zone", "veiled.area"]
+    define(ontology(entities=site | {"plain": {"attributes": {"zone": {"sensitive": False}}}}))
+    assert tagged() == ["site.zone"]

@@ -56,6 +56,7 @@ class Blueprint:
         # Each aggregate's entity.
         self.roots = {name: metric.entity for name, metric in facts.metrics.items() if metric.entity}
         self._formula = cache(Formulas(facts.metrics, self.expressions, dialect).of)
+        self.may_repeat = cache(self._may_repeat)
         self._sliced = cache(self._slicing)
         # What a request may name. A formula's parts, a metric's filters and a row rule may read more than that.
         self.metrics = {name: facts.metrics[name] for name in manifest.metrics}
@@ -105,6 +106,19 @@ class Blueprint:
     def aggregate(self, metric: str, test: str) -> str:
         """Its SQL, over just the rows that pass the test, if there is one."""
         return self._sliced(metric).replace(SLICE, test) if test else self.expressions[metric].sql
+
+    def duplicates(self, entity: str, attributes: tuple[str, ...]) -> str:
+        """A query that has a row if two of the entity's rows agree on these attributes."""
+        columns = [f"u.{self.dialect.quote(name)}" for name in attributes]
+        known = " AND ".join(f"{column} IS NOT NULL" for column in columns)
+        return f"SELECT 1 FROM {self.tables[entity]} u WHERE {known} GROUP BY {', '.join(columns)} HAVING count(*) > 1"
+
+    def _may_repeat(self, name: str, key: tuple[str, ...]) -> str:
+        """A test in SQL. Where a constraint backs the key, it is enough that the constraint is still there."""
+        entity = self.facts.entities[name]
+        if entity.enforces_unique(key):
+            return f"NOT {self.dialect.keeps_unique(entity.namespace, entity.table, key)}"
+        return f"EXISTS ({self.duplicates(name, key)})"
 
     def _slicing(self, metric: str) -> str:
         root, text = self.roots[metric], self.facts.metrics[metric].expr

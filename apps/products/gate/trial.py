@@ -12,7 +12,7 @@ from apps.products.compiler.conditions import example_of
 from apps.products.compiler.plan import Plan
 from apps.products.compiler.planner import plan
 from apps.products.compiler.request import Query
-from apps.products.compiler.sql import duplicates, statement
+from apps.products.compiler.sql import statement
 from apps.products.content import Content
 from apps.products.reads import run
 from apps.trust.report import Objection
@@ -36,7 +36,7 @@ def live(blueprint: Blueprint, warehouse: Warehouse, requests: list[Query], prog
     for done, ((name, columns), claim) in enumerate(keys.items()):
         progress(done, total, f"Measuring {claim}")
         try:
-            if warehouse.fetch(f"{duplicates(blueprint, name, columns)} LIMIT 1"):
+            if warehouse.fetch(f"{blueprint.duplicates(name, columns)} LIMIT 1"):
                 message = f"{claim} is not unique: rows of {name} share ({', '.join(columns)})."
                 objections.append(
                     Objection("blocked", "V7", f"{message} Remove the duplicates, or correct the ontology.")

@@ -45,6 +45,10 @@ def connect(request: HttpRequest) -> HttpResponse:
             raise
         found = f"{counted(done.entities, 'table')} and {counted(done.joins, 'join')}"
         messages.success(request, f"Connected {done.name}, and found {found}.")
+        if done.unsampled:
+            messages.warning(
+                request, f"These gave no sample, so check their sensitive tags: {', '.join(done.unsampled)}."
+            )
         landing = reverse("ontology", args=[done.name])
         return HttpResponseClientRedirect(landing) if is_htmx(request) else redirect(landing)
 

@@ -91,6 +91,13 @@ WHERE x.contype = 'f' AND NOT (c.relispartition AND c.relkind = 'p')
 ORDER BY x.conname, c.oid
 """
 
+_VIEW_SOURCES = """
+SELECT DISTINCT r.ev_class::int8, d.refobjid::int8, a.attname FROM pg_rewrite r
+JOIN pg_depend d ON (d.classid, d.objid, d.refclassid) = ('pg_rewrite'::regclass, r.oid, 'pg_class'::regclass)
+JOIN pg_attribute a ON a.attrelid = d.refobjid AND a.attnum = d.refobjsubid
+WHERE r.ev_class >= 16384 AND r.ev_type = '1' AND d.refobjid <> r.ev_class ORDER BY 1, 2, 3
+"""
+
 
 def read_catalogue(fetch: Callable[[str], Rows]) -> Catalogue:
     tables: dict[int, Table] = {}
@@ -108,6 +115,9 @@ def read_catalogue(fetch: Callable[[str], Rows]) -> Catalogue:
             # A query on a parent by plain inheritance also sees its children's rows, which its indexes do not cover.
             table.unique += [] if oid in inherited else [columns]
     _add_foreign_keys(tables, partitions, fetch(_FOREIGN_KEYS))
+    for view, source, column in fetch(_VIEW_SOURCES):
+        if view in tables and source in tables:
+            tables[view].reads.append((tables[source].namespace, tables[source].name, column))
     default = fetch("SELECT current_schema()")[0][0] or "public"
     readable = [table for table in tables.values() if table.columns]
     return Catalogue(engine="postgresql", default_namespace=default, tables=readable)
