@@ -14,8 +14,10 @@ def children(deployment):
     found = {}
     for folder in Path("/proc").glob("[0-9]*"):
         with suppress(OSError):
+            if os.getpgid(int(folder.name)) != deployment.server.pid:
+                continue
             words = (folder / "cmdline").read_text().split("\0")
-            if os.getpgid(int(folder.name)) == deployment.server.pid and "config.processes" in words:
+            if "config.processes" in words:
                 found[words[words.index("config.processes") + 1]] = int(folder.name)
     return found
 
