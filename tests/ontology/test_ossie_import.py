@@ -179,6 +179,7 @@ def test_a_metric_views_filter_goes_into_its_metrics(facts):
         (field("m", "MEDIAN(rebate)"), "cannot use"),
         (field("m", "SUM(SUM(rebate)) OVER ()"), "window"),
         (field("m", "SUM(rebate"), "not one valid SQL expression"),
+        (field("m", "array[" * 25 + "1" + "]" * 25), "not one valid SQL expression"),
         (field("m", "SUM(" + "1 + " * 2000 + "1)"), "over 5,000 characters"),
         (field("m", "COUNT(DISTINCT ship)"), "is in 'tickets' and 'sailings'"),
         (field("m", "SUM(seats) / COUNT(*)"), "whose rows"),

@@ -26,10 +26,14 @@ def breaks(why: str, suggestions: Iterable[str] = ()) -> Refusal:
     return Refusal("invalid_metric", f"The expression breaks rule V4: {why}.", suggestions=suggestions)
 
 
+def statements_in(text: str, dialect: str) -> list[exp.Expr]:
+    """Some nestings make the parser backtrack for an exponential time, so the nodes that it may try are limited."""
+    return [each for each in sqlglot.parse(text, dialect, max_nodes=2 * len(text) + 100) if each]
+
+
 def one_expression(text: str, dialect: str) -> exp.Expr:
     try:
-        # Some nestings make the parser backtrack without end, and it counts each node that it tries.
-        statements = [each for each in sqlglot.parse(text, dialect, max_nodes=2 * len(text) + 100) if each]
+        statements = statements_in(text, dialect)
     except RecursionError:
         raise breaks("it is nested too deeply. Simplify it") from None
     except SqlglotError as error:

@@ -7,7 +7,16 @@ from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
 from apps.core.refusal import shown
-from apps.ontology.expressions.grammar import AGGREGATES, ARITHMETIC, CHOICES, LOGIC, ROUNDINGS, TESTS, TEXTS
+from apps.ontology.expressions.grammar import (
+    AGGREGATES,
+    ARITHMETIC,
+    CHOICES,
+    LOGIC,
+    ROUNDINGS,
+    TESTS,
+    TEXTS,
+    statements_in,
+)
 from apps.ontology.expressions.shapes import mark_shapes, shape_of
 from apps.ontology.ossie.draft import because
 from apps.warehouse.catalogue import NUMBERS, Shape
@@ -27,7 +36,7 @@ def parsed(text: str, dialect: str) -> exp.Expr:
     if len(text) > MAX_LENGTH:
         raise because(f"its SQL is over {MAX_LENGTH:,} characters")
     try:
-        [tree] = filter(None, sqlglot.parse(text, dialect))
+        [tree] = statements_in(text, dialect)
     except (SqlglotError, ValueError):
         raise because(f"{shown(text)} is not one valid SQL expression") from None
     if tree.find(exp.Query, exp.Window):

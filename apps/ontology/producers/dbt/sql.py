@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 
-import sqlglot
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
 from apps.core.refusal import shown
+from apps.ontology.expressions.grammar import statements_in
 from apps.ontology.expressions.shapes import mark_shapes, shape_of
 from apps.ontology.producers.dbt.draft import cannot
 from apps.warehouse.catalogue import Shape
@@ -17,10 +17,11 @@ MAX_SQL = 5000
 def parsed(text: str, dialect: str) -> exp.Expr:
     if len(text) > MAX_SQL:
         raise cannot(f"its SQL is over {MAX_SQL:,} characters")
+    tree: exp.Expr | None
     try:
-        # The line break ends any comment. Unless nodes are limited, some nestings take exponential time.
-        tree = sqlglot.parse_one(f"({text}\n)", dialect, max_nodes=2 * len(text) + 100)
-    except SqlglotError:
+        # The line break ends any comment.
+        [tree] = statements_in(f"({text}\n)", dialect)
+    except (SqlglotError, ValueError):
         tree = None
     if not isinstance(tree, exp.Paren) or tree.find(exp.Query):
         raise cannot(f"{shown(text)} is not a plain SQL expression")
