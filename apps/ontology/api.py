@@ -8,7 +8,8 @@ from apps.ontology import authoring, governance, imports, services
 from apps.ontology.authoring import Authoring, Edit, Reviewing
 from apps.ontology.exports import Exported, Exporting, export
 from apps.ontology.governance import Governance, Moving, Summary, WhichRelease
-from apps.ontology.imports import Imported, Importing
+from apps.ontology.imports import Importing
+from apps.ontology.intake import Imported
 from apps.ontology.selectors import (
     Description,
     FactPage,

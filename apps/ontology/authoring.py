@@ -20,9 +20,8 @@ from apps.ontology.definition import Layer, OntologyDefinition
 from apps.ontology.facts import fact_id
 from apps.ontology.models import Ontology
 from apps.ontology.overlay import Knowledge, Review
-from apps.ontology.selectors import Which, knowledge_at, knowledge_of, layers_of
+from apps.ontology.selectors import Which, find_managed, knowledge_at, knowledge_of, layers_of
 from apps.ontology.signal import Validation
-from apps.trust.selectors import find
 from apps.trust.services import changing_definitions, signed_things_moved
 from apps.trust.timeline import note
 
@@ -59,8 +58,7 @@ class Edit:
 def editing(principal: Principal, name: str, action: str, **detail: object) -> Iterator[tuple[Ontology, Edit]]:
     """Saves and records what is done inside, if it names any fact."""
     with changing_definitions():
-        ontology, edit = find(principal, Ontology, name), Edit()
-        principal.require_owner(ontology.owner_id, f"change the {ontology}")
+        ontology, edit = find_managed(principal, name), Edit()
         yield ontology, edit
         if edit.facts:
             save(ontology)

@@ -1,7 +1,6 @@
-"""Takes in facts from dbt, Ossie, a query log or a model, and says what it could not carry."""
+"""Imports facts from dbt, Ossie or a query log."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Literal
 
 from django.db import transaction
@@ -9,19 +8,14 @@ from pydantic import Field
 
 from apps.core.principal import Principal
 from apps.core.refusal import Refusal
-from apps.evidence.verifier import Json
-from apps.ontology import layers
-from apps.ontology.authoring import editing, set_layer
-from apps.ontology.claims import DEFAULTS, Claim, claims_of
-from apps.ontology.definition import Layer, Proposal, Source
+from apps.ontology.authoring import set_layer
+from apps.ontology.definition import Proposal
 from apps.ontology.facts import Facts
-from apps.ontology.models import Ontology
+from apps.ontology.intake import Imported, take_in
 from apps.ontology.ossie import from_ossie
-from apps.ontology.overlay import Knowledge
 from apps.ontology.producers.dbt import from_dbt
 from apps.ontology.producers.query_log import from_log, from_pg_stat_statements
-from apps.ontology.selectors import Which, knowledge_at, knowledge_of
-from apps.trust.selectors import find
+from apps.ontology.selectors import Which, find_managed, knowledge_at, knowledge_of
 from apps.warehouse.client import warehouse_at
 
 # Each file's name and content.
@@ -41,25 +35,12 @@ class Importing(Which):
     dry_run: bool = False
 
 
-@dataclass(frozen=True)
-class Imported:
-    # By id: the facts that are new, that say something else now, and that `replace` dropped.
-    added: list[str]
-    updated: list[str]
-    removed: list[str]
-    # Whether the new facts are drafts, which wait in the review queue.
-    drafts: bool
-    skipped: list[str]
-    # The signed things that this has changed, each as "KIND NAME".
-    changed: list[str]
-
-
 def import_facts(principal: Principal, given: Importing, files: Files) -> Imported:
-    ontology, facts = managed(principal, given.name)
+    ontology = find_managed(principal, given.name)
     if given.replace:
         # Otherwise a source would pass over what it stated before, as already known, and that would be dropped.
         set_layer(ontology, given.source, {})
-        facts = knowledge_of(ontology).facts
+    facts = (knowledge_of(ontology) if given.replace else knowledge_at(ontology.name, ontology.revision)).facts
     if files:
         proposal = _READERS[given.source](files, facts)
     elif given.source == "query_log":
@@ -70,63 +51,3 @@ def import_facts(principal: Principal, given: Importing, files: Files) -> Import
         done = take_in(principal, given.name, given.source, proposal, replace=given.replace)
         transaction.set_rollback(given.dry_run)
     return done
-
-
-def take_in(principal: Principal, name: str, source: Source, proposal: Proposal, *, replace: bool = False) -> Imported:
-    with editing(principal, name, "facts.import", source=source) as (ontology, edit):
-        before, earlier = knowledge_at(name, ontology.revision), ontology.inferred.get(source, {})
-        offered = Layer.model_validate(layers.merged({}, proposal.layer))
-        claims, skipped = list(claims_of(offered, source)), list(proposal.skipped)
-
-        def lay(left_out: list[Claim]) -> Knowledge:
-            kept = layers.without(layers.stored(offered), (claim.path for claim in left_out))
-            set_layer(ontology, source, layers.merged({} if replace else earlier, Layer.model_validate(kept)))
-            return knowledge_of(ontology)
-
-        settled = [claim for claim in claims if _is_settled(claim, before, replace)]
-        after = lay(settled)
-        if misfits := [claim for claim in claims if claim not in settled and _is_own_misfit(claim, after)]:
-            skipped += [f"The {claim.id} does not fit. {after.misfits[claim.id].message}" for claim in misfits]
-            after = lay(settled + misfits)
-        skipped += [
-            f"The {claim.id} stays as the {held.origin} has it, which differs."
-            for claim in claims
-            if (held := after.claims.get(claim.id)) and held.origin != source and _disagree(claim, held)
-        ]
-        old, new = (_values(each, source) for each in (earlier, ontology.inferred.get(source, {})))
-        added, removed = sorted(new.keys() - old.keys()), sorted(old.keys() - new.keys())
-        updated = sorted(fact for fact in old.keys() & new.keys() if old[fact] != new[fact])
-        edit.facts = [*added, *updated, *removed]
-    return Imported(added, updated, removed, DEFAULTS[source].validation_state == "draft", skipped, edit.changed)
-
-
-def managed(principal: Principal, name: str) -> tuple[Ontology, Facts]:
-    ontology = find(principal, Ontology, name)
-    principal.require_owner(ontology.owner_id, f"change the {ontology}")
-    return ontology, knowledge_at(name, ontology.revision).facts
-
-
-def _is_settled(claim: Claim, known: Knowledge, replace: bool) -> bool:
-    """A guess never changes a fact that is there, and nothing inferred changes what the catalogue enforces."""
-    if not (held := known.claims.get(claim.id)) or (replace and held.origin == claim.origin):
-        return False
-    guess = DEFAULTS[claim.origin].validation_state == "draft"
-    # A guess that comes back in an exported file is a guess still.
-    echo = held.signal.confidence != "HIGH" and held.origin in ("model", "query_log") and not _disagree(claim, held)
-    return guess or echo or (held.origin == "catalogue" and claim.kind in ("key", "join", "sensitive"))
-
-
-def _is_own_misfit(claim: Claim, known: Knowledge) -> bool:
-    return claim.id in known.misfits and known.claims[claim.id].origin == claim.origin
-
-
-def _disagree(claim: Claim, held: Claim) -> bool:
-    if claim.kind in ("key", "synonyms"):
-        return set(claim.value) != set(held.value)
-    if claim.kind == "join":
-        return "role" in claim.value and bool(claim.value["role"] != held.value.get("role"))
-    return bool(claim.value != held.value)
-
-
-def _values(layer: Json, source: Source) -> Json:
-    return {claim.id: claim.value for claim in claims_of(Layer.model_validate(layer), source)}

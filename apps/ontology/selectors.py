@@ -98,6 +98,12 @@ def find_readable(principal: Principal, name: str) -> Ontology:
     return (find if _reads_all(principal) else find_visible)(principal, Ontology, name)
 
 
+def find_managed(principal: Principal, name: str) -> Ontology:
+    ontology = find(principal, Ontology, name)
+    principal.require_owner(ontology.owner_id, f"change the {ontology}")
+    return ontology
+
+
 def describe(principal: Principal, name: str) -> Description:
     knowledge = knowledge_at(name, find_readable(principal, name).revision)
 

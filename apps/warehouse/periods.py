@@ -1,8 +1,12 @@
 """The calendar's periods."""
 
+import re
 from datetime import date, timedelta
 
 from apps.warehouse.dialect import Grain
+
+# Python would also read 2024-W13 as one day, and the offset in 2024-03-31+02:00 as a time.
+ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]|$)")
 
 # As months and days.
 LENGTHS: dict[Grain, tuple[int, int]] = {

@@ -11,7 +11,7 @@ from config.cli.root import assay, dry_run_option, operator
 
 if TYPE_CHECKING:
     from apps.ontology.governance import Governance
-    from apps.ontology.imports import Imported
+    from apps.ontology.intake import Imported
     from apps.ontology.services import Connected
 
 MAX_IMPORT_BYTES = 1_000_000_000
@@ -84,7 +84,7 @@ def suggest(**given: Any) -> None:
     """Ask a model for the facts that are missing. They arrive as drafts."""
     principal = operator()
     from apps.core.inputs import parse
-    from apps.ontology.imports import Imported
+    from apps.ontology.intake import Imported
     from apps.ontology.suggesting import Suggesting, suggestions
 
     def progress(done: int, total: int, doing: str) -> None:

@@ -1,7 +1,7 @@
 """A small ontology, `main`, that `owner` owns."""
 
 from apps.ontology.definition import Layer, Proposal
-from apps.ontology.imports import take_in
+from apps.ontology.intake import take_in
 from tests.products.serving import measures, ontology
 from tests.support.cast import OPERATOR, connect_as, define
 from tests.support.warehouses import run_sql

@@ -1,6 +1,5 @@
 """Checks a filter's values against its attribute's type, so that the warehouse never has to guess."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time, timedelta
@@ -13,14 +12,12 @@ from apps.core.refusal import Refusal, shown
 from apps.ontology.filters import Op
 from apps.products.compiler.members import Member
 from apps.warehouse.catalogue import MOMENTS, Shape, ValueType
-from apps.warehouse.periods import first_day, last_day
+from apps.warehouse.periods import ISO_DATE, first_day, last_day
 
 MAX_VALUES = 500
 RANGES = ("lt", "lte", "gt", "gte", "between")
 
 _TIMESTAMPS = ("timestamp", "timestamptz")
-# Python would also read 2024-W13 as one day, and the offset in 2024-03-31+02:00 as a time.
-_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]|$)")
 _NONE, _SEVERAL = (range(1), "no value"), (range(1, MAX_VALUES + 1), f"a list of 1 to {MAX_VALUES} values")
 _ARITIES = {
     "is_null": _NONE,
@@ -156,7 +153,7 @@ def _text(text: str) -> str:
 
 
 def _date_or_time(text: str) -> date:
-    if not _ISO_DATE.match(text):
+    if not ISO_DATE.match(text):
         raise ValueError
     return date.fromisoformat(text) if len(text) == 10 else datetime.fromisoformat(text)
 

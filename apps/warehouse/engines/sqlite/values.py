@@ -4,7 +4,6 @@ SQLite's own functions guess: they read '1,200' as 1, 20240331 as a day in 1970,
 NULL. These raise, so that the read is refused.
 """
 
-import re
 import sqlite3
 from calendar import monthrange
 from datetime import UTC, date, datetime, time, timedelta
@@ -15,7 +14,7 @@ from zoneinfo import ZoneInfo
 
 from apps.warehouse.catalogue import Shape
 from apps.warehouse.dialect import Grain, json_float
-from apps.warehouse.periods import first_day
+from apps.warehouse.periods import ISO_DATE, first_day
 
 # Wide enough that a sum of any doubles is exact, and so the same in any order.
 _EXACT = Context(prec=700)
@@ -28,7 +27,6 @@ _OPERATIONS = {
 }
 # From 1973 to 2286. A number outside it is more likely milliseconds, a Julian day or YYYYMMDD.
 _UNIX_SECONDS = (10**8, 10**10)
-_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]|$)")
 
 
 def install(link: sqlite3.Connection) -> None:
@@ -105,7 +103,7 @@ class _Average(_Sum):
 def _moment(value: object) -> datetime:
     if isinstance(value, int | float) and _UNIX_SECONDS[0] <= value < _UNIX_SECONDS[1]:
         return datetime.fromtimestamp(value, UTC)
-    if not isinstance(value, str) or not _ISO_DATE.match(value):
+    if not isinstance(value, str) or not ISO_DATE.match(value):
         raise ValueError
     moment = datetime.fromisoformat(value)
     return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
