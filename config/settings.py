@@ -26,15 +26,18 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 INSTALLED_APPS = [
     "apps.circle",
+    "apps.writes",
     "apps.turns",
     "apps.agents",
     "apps.products",
+    "apps.actions",
     "apps.ontology",
     "apps.llm",
     "apps.warehouse",
     "apps.trust",
     "apps.inbox",
     "apps.jobs",
+    "apps.notifications",
     "apps.accounts",
     "apps.evidence",
     "django.contrib.admin",

@@ -60,12 +60,15 @@ class KeyAdmin(ServiceAdmin[ApiKey]):
 
 @admin.register(Agent, site=site)
 class AgentAdmin(SignableAdmin[Agent]):
-    about = "Define one with `assay apply`. An agent reaches no data until a product, or SQL, is granted to it."
+    about = (
+        "Define one with `assay apply`. An agent reaches no data until a product, an action or SQL is granted to it."
+    )
     list_display = (*SignableAdmin.list_display, "grants")
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Agent]:
-        return super().get_queryset(request).prefetch_related("products", "sql")
+        return super().get_queryset(request).prefetch_related("products", "actions", "sql")
 
     def grants(self, agent: Agent) -> str:
-        products, ontologies = (sorted(each.name for each in held.all()) for held in (agent.products, agent.sql))
-        return ", ".join([*products, *(f"SQL on {name}" for name in ontologies)])
+        held = (sorted(each.name for each in things.all()) for things in (agent.products, agent.actions, agent.sql))
+        products, actions, ontologies = held
+        return ", ".join([*products, *actions, *(f"SQL on {name}" for name in ontologies)])

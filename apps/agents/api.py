@@ -24,6 +24,10 @@ class WhichGrant(Which):
     product: Name
 
 
+class WhichActionGrant(Which):
+    action: Name
+
+
 class WhichSqlGrant(Which):
     ontology: Name
 
@@ -47,17 +51,23 @@ class Grants(TypedDict):
     products: list[str]
 
 
+class ActionGrants(TypedDict):
+    actions: list[str]
+
+
 class SqlGrants(TypedDict):
     sql: list[str]
     sensitive_columns: SensitiveColumns
 
 
-class AgentSummary(Grants, SqlGrants):
+class AgentSummary(Grants, ActionGrants, SqlGrants):
     name: str
     owner: str
     posture: Posture
     gates: dict[str, Mode]
     denied_tools: list[str]
+    approvers: list[str]
+    quorum: int
 
 
 class NewKey(TypedDict):
@@ -86,7 +96,10 @@ def describe_agent(principal: Principal, which: Which) -> AgentSummary:
         posture=profile.posture,
         gates={gate: profile.mode(gate) for gate in PROTECTING},
         denied_tools=profile.denied_tools,
+        approvers=profile.approvers,
+        quorum=profile.quorum,
         **_grants(agent),
+        **_action_grants(agent),
         **_sql_grants(agent),
     )
 
@@ -101,6 +114,18 @@ def grant_product(principal: Principal, which: WhichGrant) -> Grants:
 def withdraw_product(principal: Principal, which: WhichGrant) -> Grants:
     """Withdraws a grant, from the agent's next call on."""
     return _grants(services.withdraw(principal, which.name, services.PRODUCTS, which.product))
+
+
+@endpoints.add("PUT", "agents/{name}/actions/{action}")
+def grant_action(principal: Principal, which: WhichActionGrant) -> ActionGrants:
+    """Grants an action to an agent. Only an admin or the action's owner may."""
+    return _action_grants(services.grant(principal, which.name, services.ACTIONS, which.action))
+
+
+@endpoints.add("DELETE", "agents/{name}/actions/{action}")
+def withdraw_action_grant(principal: Principal, which: WhichActionGrant) -> ActionGrants:
+    """Withdraws a grant. A write that is parked under it can no longer be performed."""
+    return _action_grants(services.withdraw(principal, which.name, services.ACTIONS, which.action))
 
 
 @endpoints.add("PUT", "agents/{name}/sql/{ontology}")
@@ -137,6 +162,10 @@ def revoke_key(principal: Principal, which: WhichKey) -> Key:
 
 def _grants(agent: Agent) -> Grants:
     return Grants(products=sorted(agent.products.values_list("name", flat=True)))
+
+
+def _action_grants(agent: Agent) -> ActionGrants:
+    return ActionGrants(actions=sorted(agent.actions.values_list("name", flat=True)))
 
 
 def _sql_grants(agent: Agent) -> SqlGrants:

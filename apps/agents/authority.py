@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from typing_extensions import TypedDict
 
@@ -15,25 +15,29 @@ from apps.ontology.editions import Head
 _AGENT = "a.id, a.owner_id, CAST(a.document AS text), a.name, a.digest, a.signed_digest, a.signature_id"
 _ONTOLOGY = "o.name, o.revision, o.digest, o.signed_digest, o.signature_id, c.wrapped_url"
 
-# A row to each grant. Joining both kinds at once would give one to each pair of them.
+_UNDER = """LEFT JOIN ontology_ontology o ON o.id = {}.ontology_id
+LEFT JOIN warehouse_connection c ON c.id = o.connection_id"""
+
+# A row to each grant. Joining the kinds at once would give one to each combination of them.
 _QUERY = f"""
-SELECT {_AGENT}, p.name, p.digest, p.signed_digest, p.signature_id, p.drifted, {_ONTOLOGY}
-FROM accounts_apikey k
-JOIN agents_agent a ON a.name = k.agent
+WITH a AS (SELECT * FROM agents_agent WHERE name = {{}})
+SELECT {_AGENT}, p.name, p.digest, p.signed_digest, p.signature_id, p.drifted, NULL, {_ONTOLOGY} FROM a
 LEFT JOIN agents_agent_products g ON g.agent_id = a.id
 LEFT JOIN products_product p ON p.id = g.product_id
-LEFT JOIN ontology_ontology o ON o.id = p.ontology_id
-LEFT JOIN warehouse_connection c ON c.id = o.connection_id
-WHERE k.token_hash = %s AND k.revoked_at IS NULL
+{_UNDER.format("p")}
 UNION ALL
-SELECT {_AGENT}, NULL, NULL, NULL, NULL, NULL, {_ONTOLOGY}
-FROM accounts_apikey k
-JOIN agents_agent a ON a.name = k.agent
+SELECT {_AGENT}, x.name, x.digest, x.signed_digest, x.signature_id, NULL, w.wrapped_url, {_ONTOLOGY} FROM a
+JOIN agents_agent_actions g ON g.agent_id = a.id
+JOIN actions_action x ON x.id = g.action_id
+JOIN warehouse_connection w ON w.id = x.connection_id
+{_UNDER.format("x")}
+UNION ALL
+SELECT {_AGENT}, NULL, NULL, NULL, NULL, NULL, NULL, {_ONTOLOGY} FROM a
 JOIN agents_agent_sql g ON g.agent_id = a.id
-JOIN ontology_ontology o ON o.id = g.ontology_id
-JOIN warehouse_connection c ON c.id = o.connection_id
-WHERE k.token_hash = %s AND k.revoked_at IS NULL
+{_UNDER.format("g")}
 """
+_BY_KEY = _QUERY.format("(SELECT agent FROM accounts_apikey WHERE token_hash = %s AND revoked_at IS NULL)")
+_BY_NAME = _QUERY.format("%s")
 
 
 class Part(TypedDict):
@@ -54,6 +58,13 @@ class Grant(NamedTuple):
     wrapped_url: str
 
 
+class ActionGrant(NamedTuple):
+    action: Part
+    # The connection that it writes through, and the one that its ontology reads.
+    wrapped_url: str
+    read_url: str
+
+
 class SqlGrant(NamedTuple):
     ontology: Head
     wrapped_url: str
@@ -65,8 +76,9 @@ class Authority:
     owner_id: int | None
     agent: Part
     profile: Profile
-    # By product, and by ontology.
+    # By product, by action, and by ontology.
     grants: dict[str, Grant]
+    actions: dict[str, ActionGrant]
     sql: dict[str, SqlGrant]
 
     @property
@@ -75,18 +87,27 @@ class Authority:
 
 
 def authority_of(token: str) -> Authority | None:
-    rows = fetch(_QUERY, *[token_hash(token)] * 2)
-    if not rows:
-        return None
-    grants, sql = {}, {}
+    rows = fetch(_BY_KEY, token_hash(token))
+    return _authority(rows) if rows else None
+
+
+def authority_named(agent: str) -> Authority:
+    """For what is done on an agent's behalf, with none of its keys at hand."""
+    return _authority(fetch(_BY_NAME, agent))
+
+
+def _authority(rows: list[Any]) -> Authority:
+    grants, actions, sql = {}, {}, {}
     for row in rows:
-        product, drifted, ontology, url = row[7:11], row[11], Head(*row[12:17]), row[17]
-        if product[0]:
-            grants[product[0]] = Grant(_part("product", *product), product, bool(drifted), ontology, url)
+        thing, drifted, writes_to, ontology, url = row[7:11], row[11], row[12], Head(*row[13:18]), row[18]
+        if writes_to:
+            actions[thing[0]] = ActionGrant(_part("action", *thing), writes_to, url)
+        elif thing[0]:
+            grants[thing[0]] = Grant(_part("product", *thing), thing, bool(drifted), ontology, url)
         elif ontology.name:
             sql[ontology.name] = SqlGrant(ontology, url)
     agent_id, owner_id, document, *agent = rows[0][:7]
-    return Authority(agent_id, owner_id, _part("agent", *agent), _profile(document), grants, sql)
+    return Authority(agent_id, owner_id, _part("agent", *agent), _profile(document), grants, actions, sql)
 
 
 def _part(kind: str, name: str, digest: str, signed_digest: str, signature: str | None) -> Part:

@@ -1,8 +1,11 @@
 """The agent as a signable kind."""
 
+from collections.abc import Callable
+
+from apps.accounts.selectors import find_owner
 from apps.agents.models import Agent
 from apps.agents.profile import PROTECTING, Profile
-from apps.agents.services import PRODUCTS, SQL, require_right_to_unmask, set_grants
+from apps.agents.services import ACTIONS, PRODUCTS, SQL, require_right_to_unmask, set_grants
 from apps.core.inputs import Name
 from apps.core.principal import Principal
 from apps.core.refusal import at, unknown
@@ -14,10 +17,14 @@ from apps.trust.models import Signable
 from apps.trust.report import Mode, Objection, Report
 from apps.trust.selectors import find
 
+# Each is called with an agent whose approvers, quorum or owner may have changed, in the transaction that defines it.
+REDEFINED: list[Callable[[Agent], None]] = []
+
 
 class AgentDefinition(Definition, Profile):
     owner: Name
     products: list[Name] = []
+    actions: list[Name] = []
     sql: list[Name] = []
 
 
@@ -33,18 +40,22 @@ class AgentKind(Kind[Agent, AgentDefinition]):
         for name, release in definition.pins.items():
             with at("pins", name):
                 release_in_force(name, find(principal, Ontology, name).revision, release)
+        for index, name in enumerate(definition.approvers):
+            with at("approvers", index):
+                find_owner(principal, name)
         allowed_before = Agent.objects.filter(pk=thing.pk, document__sensitive_columns="allow").exists()
-        for what in (PRODUCTS, SQL):
-            thing.document.pop(what.key, None)
+        granted = {what: thing.document.pop(what.key, []) for what in (PRODUCTS, ACTIONS, SQL)}
         thing.save()
-        set_grants(principal, thing, PRODUCTS, definition.products)
-        set_grants(principal, thing, SQL, definition.sql)
+        for what, names in granted.items():
+            set_grants(principal, thing, what, names)
+        for tell in REDEFINED:
+            tell(thing)
         if definition.sensitive_columns == "allow" and not allowed_before:
             with at("sensitive_columns"):
                 require_right_to_unmask(principal, thing)
 
     def content(self, thing: Agent) -> Json:
-        return dict(thing.document)
+        return {key: value for key, value in thing.document.items() if key != "approvers"}
 
     def validator(self, thing: Agent, mode: Mode) -> Validator:
         profile = Profile.model_validate(thing.document)
@@ -53,7 +64,7 @@ class AgentKind(Kind[Agent, AgentDefinition]):
         return lambda _: Report("structural", ["parts", "gates"], caveats)
 
     def parts(self, thing: Agent) -> list[Signable]:
-        return [*thing.sql.order_by("name"), *thing.products.order_by("name")]
+        return [*thing.sql.order_by("name"), *thing.products.order_by("name"), *thing.actions.order_by("name")]
 
     def state_when_signed(self, *, blocked: bool) -> State:
         return "changed" if blocked else "unattested"

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, StrictInt
 
+from apps.actions.manifest import Approvers, Quorum
 from apps.core.inputs import Input, Name, Text
 
 Posture = Literal["protect", "watch"]
@@ -23,6 +24,9 @@ class Profile(Input):
     sensitive_columns: SensitiveColumns = "refuse"
     # By ontology, the release that it reads, whatever has been edited since.
     pins: dict[Name, Annotated[StrictInt, Field(ge=1, lt=10**9)]] = {}
+    # Who decides its parked writes, where the action names nobody. They are in no digest, as grants are not.
+    approvers: Approvers = []
+    quorum: Quorum = 1
 
     def mode(self, gate: str) -> Mode:
         return self.gates.get(gate) or (PROTECTING[gate] if self.posture == "protect" else "observe")

@@ -8,6 +8,7 @@ from django.db.models import Q, QuerySet
 
 from apps.accounts.models import ApiKey
 from apps.accounts.services import cancel_key, issue_key
+from apps.actions.models import Action
 from apps.agents.models import Agent
 from apps.agents.profile import Profile
 from apps.core.principal import Principal
@@ -34,6 +35,7 @@ class Grantable:
 
 
 PRODUCTS = Grantable("products", Product, "the {}")
+ACTIONS = Grantable("actions", Action, "the {}")
 SQL = Grantable("sql", Ontology, "SQL on the {}")
 
 

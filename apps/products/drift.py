@@ -11,9 +11,9 @@ from apps.core.refusal import Refusal
 from apps.inbox.kinds import ItemKind
 from apps.inbox.services import clear, raise_item
 from apps.ontology.facts import Entity, Facts
+from apps.ontology.moves import moved
 from apps.products.compiler.blueprint import Blueprint
 from apps.products.compiler.plan import Plan
-from apps.products.gate.fit import moved
 from apps.products.models import Product
 from apps.products.reads import Result, run
 from apps.trust.selectors import verified_content

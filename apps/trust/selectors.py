@@ -62,6 +62,7 @@ class VerifiedContent:
 
     digest: str
     content: Json
+    report: Json
 
 
 def find(principal: Principal, model: type[Thing], name: str) -> Thing:
@@ -135,10 +136,10 @@ def history(thing: Signable) -> History:
 
 
 def verified_content(signature_id: str) -> VerifiedContent:
-    statement, content = verified_statement(signature_id), Signature.objects.get(pk=signature_id).content
-    if statement["content"] != digest(content.encode()):
+    statement, stored = verified_statement(signature_id), Signature.objects.get(pk=signature_id)
+    if (statement["content"], statement["report"]) != (digest(stored.content.encode()), digest(stored.report.encode())):
         raise broken(f"the content stored for signature {signature_id} is not what was signed")
-    return VerifiedContent(statement["content"], orjson.loads(content))
+    return VerifiedContent(statement["content"], orjson.loads(stored.content), orjson.loads(stored.report))
 
 
 def _visible(principal: Principal, model: type[Thing]) -> QuerySet[Thing]:

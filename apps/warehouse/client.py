@@ -11,7 +11,7 @@ from django.conf import settings
 from apps.core.refusal import Refusal
 from apps.core.secrets import unwrap
 from apps.warehouse.catalogue import Catalogue
-from apps.warehouse.engine import Bounds, Rows, Selection
+from apps.warehouse.engine import Bounds, Rows, Selection, Transaction
 from apps.warehouse.engines import engine_for
 from apps.warehouse.gate import Statement
 
@@ -28,9 +28,9 @@ class Warehouse:
     down is reported at once and with its cause.
     """
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, role: str | None = None) -> None:
         self.engine = engine_for(url)
-        self._url = url
+        self._url, self._role = url, role
         # Two connections to one database may spell its host in different ways, but not its name.
         self.database = self.engine.database(url)
         self._idle: deque[Any] = deque()
@@ -43,6 +43,15 @@ class Warehouse:
         bounds = Bounds(rows, size, settings.ASSAY_WAREHOUSE_TIMEOUT)
         return self._use(lambda link: self.engine.select(link, statement, bounds))
 
+    def write(self, work: Callable[[Transaction], Result], timeout: float | None = None) -> Result:
+        """Does the work in one transaction. It may be begun twice, but only when the first was rolled back."""
+
+        def committed(link: Any) -> Result:
+            with self.engine.transaction(link, timeout or settings.ASSAY_WAREHOUSE_TIMEOUT) as transaction:
+                return work(transaction)
+
+        return self._use(committed)
+
     def catalogue(self) -> Catalogue:
         return self.engine.catalogue(self.fetch)
 
@@ -52,7 +61,7 @@ class Warehouse:
             self.engine.change(link, script)
 
     def open(self, timeout: float) -> Any:
-        return self.engine.open(self._url, timeout)
+        return self.engine.open(self._url, timeout, self._role)
 
     def close(self) -> None:
         while link := self._kept():
@@ -88,5 +97,5 @@ class Warehouse:
 
 
 @lru_cache(maxsize=64)
-def warehouse_at(wrapped_url: str) -> Warehouse:
-    return Warehouse(unwrap(wrapped_url).decode())
+def warehouse_at(wrapped_url: str, role: str | None = None) -> Warehouse:
+    return Warehouse(unwrap(wrapped_url).decode(), role)

@@ -21,6 +21,15 @@ class Dialect(ABC):
     sqlglot: str
     # Whether times are values of their own, which can be subtracted, cast and taken apart.
     calculates_with_times: bool
+    has_roles: bool
+    # Where the act ledger is, as (namespace, table).
+    ledger: tuple[str, str]
+    # Ends a SELECT that holds its rows until the transaction ends.
+    locking = ""
+    # Follows INSERT or UPDATE, so that a table's own conflict clause cannot replace or skip a row.
+    on_conflict = ""
+    # Precedes VALUES, to put back a key that the warehouse would otherwise choose.
+    own_keys = ""
 
     def quote(self, *names: str) -> str:
         return ".".join('"' + name.replace('"', '""') + '"' for name in names)
@@ -61,6 +70,17 @@ class Dialect(ABC):
     @abstractmethod
     def keeps_unique(self, namespace: str, table: str, columns: Sequence[str]) -> str:
         """Whether, as the statement runs, a constraint still keeps these columns or some of them unique."""
+
+    def as_column(self, placeholder: str, table: str, column: str) -> str:
+        """A parameter, given the type of a column. Both names are quoted already."""
+        return placeholder
+
+    @abstractmethod
+    def cascades(self, namespace: str, table: str) -> str:
+        """A query for each table whose rows change along with this one's.
+
+        A row holds its name, a column that it references, and whether it follows a delete, and an update.
+        """
 
     def exists(self, ends: Sequence[tuple[str, str]], source: str, tests: Sequence[str]) -> str:
         """Whether a row of the source passes the tests. Each end is an outer column and the source's that equals it."""

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, Generic, Protocol, TypeVar
 
@@ -35,11 +36,22 @@ class Closable(Protocol):
     def close(self) -> None: ...
 
 
+class Transaction(Protocol):
+    def run(self, sql: str, parameters: Sequence[object] = ()) -> Rows: ...
+
+    def assume(self, role: str | None) -> None:
+        """Acts as that role for the rest of the transaction."""
+
+
+class InDoubt(Exception):
+    """The commit was sent and no answer came, so only the warehouse knows whether it took effect."""
+
+
 Link = TypeVar("Link", bound=Closable)
 
 
 class Engine(Dialect, Generic[Link]):
-    """How an engine is reached. Links are read-only, and every failure is raised as a refusal."""
+    """How an engine is reached. Links are read-only outside `transaction`, and every failure is raised as a refusal."""
 
     schemes: tuple[str, ...]
 
@@ -54,7 +66,11 @@ class Engine(Dialect, Generic[Link]):
         raise Refusal("unsupported_engine", f"Assay changes no {self.name} database. Use PostgreSQL.", status=409)
 
     @abstractmethod
-    def open(self, url: str, timeout: float) -> Link: ...
+    def open(self, url: str, timeout: float, role: str | None = None) -> Link: ...
+
+    @abstractmethod
+    def transaction(self, link: Link, timeout: float) -> AbstractContextManager[Transaction]:
+        """One that may write. After a refusal nothing is written; after `InDoubt`, all of it may be."""
 
     @abstractmethod
     def fetch(self, link: Link, sql: str, parameters: Sequence[object], timeout: float) -> Rows: ...
@@ -122,3 +138,14 @@ def too_slow(seconds: float) -> Refusal:
 def failed(cause: str) -> Refusal:
     """For a statement that had begun to read. The warehouse's own words could quote a cell, so `cause` is not them."""
     return Refusal("sql_failed", f"The statement failed as it ran: {cause}.", status=422)
+
+
+def violated(rule: str) -> Refusal:
+    """`rule` names what the warehouse enforces. Its own words could quote a cell."""
+    message = f"The warehouse refused the change, so nothing was written: it breaks {rule}."
+    return Refusal("constraint_violation", message, status=409)
+
+
+def busy() -> Refusal:
+    message = "Another transaction holds these rows, so nothing was written. Try again."
+    return Refusal("warehouse_busy", message, status=503)

@@ -22,8 +22,14 @@ _SYNTAX = (exp.Paren, exp.Distinct, exp.Filter, exp.Where, exp.Identifier, exp.D
 _ALLOWED = frozenset(AGGREGATES + ARITHMETIC + ROUNDINGS + CHOICES + TESTS + LOGIC + TEXTS + _VALUES + _SYNTAX)
 
 
+class Broken(Refusal):
+    def __init__(self, why: str, suggestions: Iterable[str]) -> None:
+        super().__init__("invalid_metric", f"The expression breaks rule V4: {why}.", suggestions=suggestions)
+        self.why = why
+
+
 def breaks(why: str, suggestions: Iterable[str] = ()) -> Refusal:
-    return Refusal("invalid_metric", f"The expression breaks rule V4: {why}.", suggestions=suggestions)
+    return Broken(why, suggestions)
 
 
 def statements_in(text: str, dialect: str) -> list[exp.Expr]:
@@ -31,29 +37,33 @@ def statements_in(text: str, dialect: str) -> list[exp.Expr]:
     return [each for each in sqlglot.parse(text, dialect, max_nodes=2 * len(text) + 100) if each]
 
 
-def one_expression(text: str, dialect: str) -> exp.Expr:
+def one_expression(text: str, dialect: str, example: str = "sum(price * quantity)") -> exp.Expr:
     try:
         statements = statements_in(text, dialect)
     except RecursionError:
         raise breaks("it is nested too deeply. Simplify it") from None
     except SqlglotError as error:
         place = f" near column {error.errors[0]['col']}" if isinstance(error, ParseError) and error.errors else ""
-        raise breaks(f"it is not valid SQL{place}. Write one such as sum(price * quantity)") from None
+        raise breaks(f"it is not valid SQL{place}. Write one such as {example}") from None
     if len(statements) != 1:
-        raise breaks("it must be one SQL expression, such as sum(price * quantity)")
+        raise breaks(f"it must be one SQL expression, such as {example}")
     return exp.Paren(this=statements[0])
 
 
 def parse(text: str, entity: str, attributes: Collection[str], alias: str, dialect: str) -> exp.Expr:
     """The expression's tree, with each column spelled as its attribute is and read from `alias`."""
     tree = one_expression(text, dialect)
-    for node in tree.walk():
-        if not _is_allowed(node):
-            raise breaks(f"a metric cannot use {shown(node.sql(dialect))}. Put that in a warehouse view")
+    require_allowed(tree, dialect)
     for column in list(tree.find_all(exp.Column)):
-        column.replace(exp.column(_attribute(column, entity, attributes), alias, quoted=True))
+        column.replace(exp.column(attribute_of(column, entity, attributes), alias, quoted=True))
     _check_aggregation(tree)
     return tree
+
+
+def require_allowed(tree: exp.Expr, dialect: str) -> None:
+    for node in tree.walk():
+        if not _is_allowed(node):
+            raise breaks(f"it cannot use {shown(node.sql(dialect))}. Put that in a warehouse view")
 
 
 def _is_allowed(node: exp.Expr) -> bool:
@@ -71,10 +81,10 @@ def _is_allowed(node: exp.Expr) -> bool:
             return type(node) in _ALLOWED
 
 
-def _attribute(column: exp.Column, entity: str, attributes: Collection[str]) -> str:
+def attribute_of(column: exp.Column, entity: str, attributes: Collection[str]) -> str:
     qualifier = ".".join(part.name for part in column.parts[:-1])
     if qualifier and qualifier.casefold() != entity.casefold():
-        raise breaks(f"it reads {shown(qualifier)}, and a metric reads only its own entity, {entity}")
+        raise breaks(f"it reads {shown(qualifier)}, and may read only its own entity, {entity}")
     if column.name in attributes:
         return column.name
     names = [name for name in attributes if name.casefold() == column.name.casefold()]

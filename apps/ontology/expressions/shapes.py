@@ -54,7 +54,7 @@ def _inferred(node: exp.Expr) -> Shape:
             return Shape("text") if node.is_string else Shape("integer") if node.is_int else Shape("decimal", digits)
         case exp.Cast():
             if node.to.this not in _CASTS:
-                raise breaks(f"a metric cannot cast to {shown(node.to.sql())}. Put that in a warehouse view")
+                raise breaks(f"it cannot cast to {shown(node.to.sql())}. Put that in a warehouse view")
             return Shape(_CASTS[node.to.this])
         case exp.Case():
             return widest([*(each.args["true"] for each in node.args["ifs"]), node.args.get("default")])

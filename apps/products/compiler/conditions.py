@@ -1,18 +1,16 @@
 """Checks a filter's values against its attribute's type, so that the warehouse never has to guess."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time, timedelta
-from decimal import Decimal
 from typing import Any
-from uuid import UUID
 from zoneinfo import ZoneInfo
 
-from apps.core.refusal import Refusal, shown
+from apps.core.refusal import Refusal
 from apps.ontology.filters import Op
 from apps.products.compiler.members import Member
-from apps.warehouse.catalogue import MOMENTS, Shape, ValueType
-from apps.warehouse.periods import ISO_DATE, first_day, last_day
+from apps.warehouse.catalogue import Shape
+from apps.warehouse.literals import read_literal
+from apps.warehouse.periods import first_day, last_day
 
 MAX_VALUES = 500
 RANGES = ("lt", "lte", "gt", "gte", "between")
@@ -25,13 +23,6 @@ _ARITIES = {
     "in": _SEVERAL,
     "not_in": _SEVERAL,
     "between": (range(2, 3), "[low, high]"),
-}
-
-_EXAMPLES: dict[ValueType, str] = {
-    **dict.fromkeys(MOMENTS, "2000-01-01"),
-    "boolean": "true",
-    "time": "00:00:00",
-    "uuid": str(UUID(int=0)),
 }
 
 
@@ -88,11 +79,6 @@ def upper_ends(op: Op) -> tuple[bool, ...]:
     return (False, True) if op == "between" else (op in ("lte", "gt"),)
 
 
-def example_of(kind: ValueType) -> str:
-    """A value that a filter on that type accepts."""
-    return _EXAMPLES.get(kind, "0")
-
-
 def _listed(member: Member, op: Op, value: object) -> list[object]:
     values = value if isinstance(value, list) else [] if value is None else [value]
     counts, wanted = _ARITIES.get(op, (range(1, 2), "one value. Use in for several, and is_null for NULL"))
@@ -106,13 +92,10 @@ def _read(member: Member, value: object) -> object:
         raise Refusal(
             "invalid_filter", f"The filter on {member} cannot compare with null. To find NULL, use the op is_null."
         )
-    read, example = _READERS[member.shape.type]
     try:
-        if isinstance(value, str | int | float):
-            return read(str(value).lower() if isinstance(value, bool) else str(value))
-    except (ArithmeticError, KeyError, ValueError):
-        pass
-    raise Refusal("invalid_filter", f"The filter on {member} needs {example}, not {shown(value)}.")
+        return read_literal(member.shape.type, value)
+    except ValueError as misfit:
+        raise Refusal("invalid_filter", f"The filter on {member} {misfit}.") from None
 
 
 def _moment(member: Member, value: Any, end: bool, time_zone: str) -> datetime:
@@ -130,56 +113,3 @@ def _moment(member: Member, value: Any, end: bool, time_zone: str) -> datetime:
         raise Refusal(
             "invalid_filter", f"The time for {member} is past the calendar's end. Give a nearer one."
         ) from None
-
-
-def _number(text: str) -> Decimal:
-    number = Decimal(text)
-    if not number.is_finite() or abs(number.adjusted()) > 37 or len(text) > 100:
-        raise ValueError
-    return number
-
-
-def _integer(text: str) -> int:
-    number = _number(text)
-    if number != int(number) or abs(number) >= 2**63:
-        raise ValueError
-    return int(number)
-
-
-def _text(text: str) -> str:
-    if b"\x00" in text.encode():
-        raise ValueError
-    return text
-
-
-def _date_or_time(text: str) -> date:
-    if not ISO_DATE.match(text):
-        raise ValueError
-    return date.fromisoformat(text) if len(text) == 10 else datetime.fromisoformat(text)
-
-
-def _date(text: str) -> date:
-    if isinstance(day := _date_or_time(text), datetime):
-        raise ValueError
-    return day
-
-
-def _time(text: str) -> time:
-    if (moment := time.fromisoformat(text)).tzinfo:
-        raise ValueError
-    return moment
-
-
-_READERS: dict[ValueType, tuple[Callable[[str], object], str]] = {
-    "integer": (_integer, "a whole number"),
-    "decimal": (_number, "a number such as 12.50"),
-    "float": (_number, "a number such as 12.5"),
-    "boolean": ({"true": True, "false": False}.__getitem__, "true or false"),
-    "text": (_text, "text"),
-    "other": (_text, "text"),
-    "uuid": (UUID, "a UUID"),
-    "date": (_date, "a date such as 2024-03-31"),
-    "timestamp": (_date_or_time, "a date such as 2024-03-31, or a time such as 2024-03-31T14:30:00"),
-    "timestamptz": (_date_or_time, "a date such as 2024-03-31, or a time such as 2024-03-31T14:30:00Z"),
-    "time": (_time, "a time with no zone, such as 14:30:00"),
-}

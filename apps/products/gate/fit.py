@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from apps.ontology.facts import Entity, Facts
+from apps.ontology.moves import moved
 from apps.products.content import Content
 from apps.trust.report import Objection
-from apps.warehouse.catalogue import Catalogue, Table
+from apps.warehouse.catalogue import Catalogue
 
 
 def entities(content: Content) -> Iterator[Objection]:
@@ -28,31 +28,8 @@ def tables(content: Content, catalogue: Catalogue) -> Iterator[Objection]:
         yield from (Objection("blocked", "V1", f"{move}. {refresh}") for move in moves)
 
 
-def moved(facts: Facts, catalogue: Catalogue) -> dict[str, list[str]]:
-    """By entity, each way in which the warehouse is no longer as the facts have it."""
-    live = catalogue.by_place()
-    found = {
-        name: list(_moves(name, each, live.get((each.namespace, each.table)))) for name, each in facts.entities.items()
-    }
-    return {name: moves for name, moves in sorted(found.items()) if moves}
-
-
 def metrics(content: Content) -> Iterator[Objection]:
     """The ontology has parsed each expression already, and refused any that reads beyond its entity."""
     for name in set(content.manifest.metrics) - content.facts.metrics.keys():
         message = f"the metric {name} is a draft, is gone, or reads an entity that the product does not list."
         yield Objection("blocked", "V4", f"{message} Correct the ontology or the product.")
-
-
-def _moves(name: str, entity: Entity, table: Table | None) -> Iterator[str]:
-    if table is None:
-        yield f"the table behind {name} is gone, or the login may no longer read it"
-        return
-    for column, attribute in sorted(entity.attributes.items()):
-        if column not in table.columns:
-            yield f"the column behind {name}.{column} is gone, or the login may no longer read it"
-        elif table.columns[column] != attribute.shape:
-            yield f"the column behind {name}.{column} was {attribute.shape} and is now {table.columns[column]}"
-    for columns in entity.unique:
-        if table.columns.keys() >= set(columns) and not any(map(set(columns).issuperset, table.unique)):
-            yield f"the table behind {name} has lost its unique constraint on {', '.join(columns)}"

@@ -8,7 +8,6 @@ import rfc8785
 from apps.core.refusal import Refusal
 from apps.jobs.registry import Progress
 from apps.products.compiler.blueprint import Blueprint
-from apps.products.compiler.conditions import example_of
 from apps.products.compiler.plan import Plan
 from apps.products.compiler.planner import plan
 from apps.products.compiler.request import Query
@@ -17,6 +16,7 @@ from apps.products.content import Content
 from apps.products.reads import run
 from apps.trust.report import Objection
 from apps.warehouse.client import Warehouse
+from apps.warehouse.literals import example_of
 
 
 def determinism(content: Content, blueprint: Blueprint, requests: list[Query]) -> Iterator[Objection]:

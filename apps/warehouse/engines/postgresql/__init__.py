@@ -12,10 +12,11 @@ from psycopg.types.string import TextLoader
 
 from apps.core.refusal import Refusal
 from apps.warehouse.catalogue import Catalogue
-from apps.warehouse.engine import Bounds, Engine, Rows, Selection, rejected, timed_out, unavailable
+from apps.warehouse.engine import Bounds, Engine, Rows, Selection, Transaction, rejected, timed_out, unavailable
 from apps.warehouse.engines.postgresql.catalogue import TYPES, read_catalogue
 from apps.warehouse.engines.postgresql.dialect import PostgreSQLDialect
 from apps.warehouse.engines.postgresql.selecting import select
+from apps.warehouse.engines.postgresql.writing import writing
 from apps.warehouse.gate import Statement
 
 CONNECT_SECONDS = 5
@@ -88,7 +89,7 @@ class PostgreSQL(PostgreSQLDialect, Engine[_Link]):
             message = f"The warehouse refused the change, and nothing was done: {error.diag.message_primary}."
             raise Refusal("warehouse_rejected", message, status=409) from None
 
-    def open(self, url: str, timeout: float) -> _Link:
+    def open(self, url: str, timeout: float, role: str | None = None) -> _Link:
         try:
             link = _Link.connect(
                 url,
@@ -106,11 +107,23 @@ class PostgreSQL(PostgreSQLDialect, Engine[_Link]):
         except psycopg.Error as error:
             raise unavailable(connect_failure(error)) from None
         link.patience = timeout + GRACE_SECONDS
+        if role:
+            try:
+                self.fetch(link, f"SET ROLE {self.quote(role)}", (), timeout)
+            except Refusal:
+                link.close()
+                raise
         return link
+
+    @contextmanager
+    def transaction(self, link: _Link, timeout: float) -> Iterator[Transaction]:
+        with _refusing(link, timeout), writing(link, self, timeout) as transaction:
+            yield transaction
 
     def fetch(self, link: _Link, sql: str, parameters: Sequence[object], timeout: float) -> Rows:
         with _refusing(link, timeout):
-            return link.execute(sql.encode(), parameters).fetchall()
+            cursor = link.execute(sql.encode(), parameters)
+            return cursor.fetchall() if cursor.rownumber is not None else []
 
     def select(self, link: _Link, statement: Statement, bounds: Bounds) -> Selection:
         with _refusing(link, bounds.seconds):

@@ -8,6 +8,7 @@ import orjson
 
 from apps.warehouse.catalogue import PUBLISHED_MARK, Catalogue, ForeignKey, Shape, Table, ValueType
 from apps.warehouse.engine import Rows
+from apps.warehouse.engines.postgresql.dialect import PostgreSQLDialect
 
 TYPES: dict[str, ValueType] = {
     "int2": "integer",
@@ -29,8 +30,9 @@ TYPES: dict[str, ValueType] = {
     "time": "time",
 }
 
-_VISIBLE = """c.relkind IN ('r', 'p', 'v', 'm', 'f') AND NOT c.relispartition
-  AND n.nspname !~ '^pg_' AND n.nspname <> 'information_schema' AND has_schema_privilege(n.oid, 'USAGE')"""
+_VISIBLE = f"""c.relkind IN ('r', 'p', 'v', 'm', 'f') AND NOT c.relispartition
+  AND n.nspname !~ '^pg_' AND n.nspname NOT IN ('information_schema', '{PostgreSQLDialect.ledger[0]}')
+  AND has_schema_privilege(n.oid, 'USAGE')"""
 
 # `relhassubclass` stays set after the last child has gone, and `pg_partition_tree` would wait for locks.
 # An extension's relations are left out: pg_stat_statements, for one, shows the text of other people's statements.

@@ -13,6 +13,11 @@ class PostgreSQLDialect(Dialect):
     name = "postgresql"
     sqlglot = "postgres"
     calculates_with_times = True
+    has_roles = True
+    # Not `assay`: a schema that is named after a login becomes that login's default.
+    ledger = ("assay_ledger", "acts")
+    locking = " FOR NO KEY UPDATE"
+    own_keys = " OVERRIDING SYSTEM VALUE"
 
     def placeholder(self, position: int) -> str:
         return f"${position}"
@@ -59,6 +64,19 @@ class PostgreSQLDialect(Dialect):
             f"EXISTS (SELECT 1 FROM pg_catalog.pg_index WHERE indrelid = {self.literal(self.quote(namespace, table))}"
             f"::regclass AND indisunique AND indisvalid AND indpred IS NULL AND indnkeyatts <= {len(columns)} "
             f"AND {' AND '.join(keys)} AND {covered})"
+        )
+
+    def as_column(self, placeholder: str, table: str, column: str) -> str:
+        return f"COALESCE({placeholder}, (NULL::{table}).{column})"
+
+    def cascades(self, namespace: str, table: str) -> str:
+        place = f"{self.literal(self.quote(namespace, table))}::regclass"
+        return (
+            "SELECT DISTINCT conrelid::regclass::text, attname, confdeltype NOT IN ('a', 'r'), "
+            "confupdtype NOT IN ('a', 'r') FROM pg_catalog.pg_constraint "
+            "JOIN pg_catalog.pg_attribute ON attrelid = confrelid AND attnum = ANY (confkey) "
+            f"WHERE contype = 'f' AND {place} IN (confrelid, pg_partition_root(confrelid)) "
+            "AND (confdeltype NOT IN ('a', 'r') OR confupdtype NOT IN ('a', 'r')) ORDER BY 1, 2"
         )
 
     def contains(self, text: str, part: str) -> str:

@@ -3,16 +3,27 @@
 import sqlite3
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from apps.core.refusal import Refusal
 from apps.warehouse.catalogue import Catalogue
-from apps.warehouse.engine import Bounds, Engine, Rows, Selection, mistyped, rejected, timed_out, unavailable
+from apps.warehouse.engine import (
+    Bounds,
+    Engine,
+    Rows,
+    Selection,
+    Transaction,
+    mistyped,
+    rejected,
+    timed_out,
+    unavailable,
+)
 from apps.warehouse.engines.sqlite import values
 from apps.warehouse.engines.sqlite.catalogue import NAMESPACE, read_tables
 from apps.warehouse.engines.sqlite.dialect import SQLiteDialect
 from apps.warehouse.engines.sqlite.selecting import select
+from apps.warehouse.engines.sqlite.writing import writing
 from apps.warehouse.gate import Statement
 
 PREFIX = "sqlite:///"
@@ -36,37 +47,51 @@ class SQLite(SQLiteDialect, Engine[_Link]):
         except (OSError, RuntimeError):
             raise unavailable(_NO_FILE) from None
 
-    def open(self, url: str, timeout: float) -> _Link:
+    def open(self, url: str, timeout: float, role: str | None = None) -> _Link:
         if sqlite3.sqlite_version_info < (3, 39):
             raise unavailable(f"this Python has SQLite {sqlite3.sqlite_version}. Install 3.39 or later")
-        path = Path(url.removeprefix(PREFIX))
-        inode, address = _inode(path), f"{path.as_uri()}?mode=ro"
-        try:
-            link = sqlite3.connect(address, uri=True, timeout=timeout, check_same_thread=False, factory=_Link)
-        except sqlite3.Error:
-            raise unavailable(_NO_FILE) from None
-        link.path, link.inode = path, inode
-        # The mode covers this file. These cover temporary tables, and other files.
+        link = _connect(Path(url.removeprefix(PREFIX)), "ro", timeout)
+        # The mode covers this file. This covers temporary tables.
         link.execute("PRAGMA query_only = on")
-        link.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)
-        values.install(link)
         return link
 
+    @contextmanager
+    def transaction(self, link: _Link, timeout: float) -> Iterator[Transaction]:
+        """On a link of its own, since one that is kept also runs agents' statements."""
+        with (
+            closing(_connect(link.path, "rw", timeout / 2)) as writer,
+            _running(writer, timeout, patience=50_000),
+            writing(writer) as transaction,
+        ):
+            yield transaction
+
     def fetch(self, link: _Link, sql: str, parameters: Sequence[object], timeout: float) -> Rows:
-        with _reading(link, timeout, patience=50_000):
+        with _running(link, timeout, patience=50_000):
             return link.execute(sql, parameters).fetchall()
 
     def select(self, link: _Link, statement: Statement, bounds: Bounds) -> Selection:
         # One step of an agent's statement can work on megabytes.
-        with _reading(link, bounds.seconds, patience=500):
+        with _running(link, bounds.seconds, patience=500):
             return select(link, statement, bounds)
 
     def catalogue(self, fetch: Callable[[str], Rows]) -> Catalogue:
         return Catalogue(engine=self.name, default_namespace=NAMESPACE, tables=read_tables(fetch))
 
 
+def _connect(path: Path, mode: str, timeout: float) -> _Link:
+    inode, address = _inode(path), f"{path.as_uri()}?mode={mode}"
+    try:
+        link = sqlite3.connect(address, timeout, isolation_level=None, check_same_thread=False, factory=_Link, uri=True)
+    except sqlite3.Error:
+        raise unavailable(_NO_FILE) from None
+    link.path, link.inode = path, inode
+    link.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)
+    values.install(link)
+    return link
+
+
 @contextmanager
-def _reading(link: _Link, timeout: float, patience: int) -> Iterator[None]:
+def _running(link: _Link, timeout: float, patience: int) -> Iterator[None]:
     """`patience` is how many of SQLite's steps pass between looks at the clock."""
     if _inode(link.path) != link.inode:
         raise unavailable("the file was replaced. Try again")

@@ -9,6 +9,7 @@ from typing import Any
 from apps.core.refusal import Refusal
 from apps.warehouse.catalogue import ForeignKey, Shape, Table, ValueType
 from apps.warehouse.engine import Rows
+from apps.warehouse.engines.sqlite.dialect import SQLiteDialect
 
 NAMESPACE = "main"
 
@@ -27,9 +28,10 @@ _TYPES: list[tuple[str, ValueType]] = [
     ("DEC|NUM|MONEY", "decimal"),
 ]
 
-_RELATIONS = """
+_RELATIONS = f"""
 SELECT name, type, ncol FROM pragma_table_list
-WHERE schema = 'main' AND type <> 'shadow' AND name NOT GLOB 'sqlite_*' ORDER BY name
+WHERE schema = 'main' AND type <> 'shadow' AND name NOT GLOB 'sqlite_*' AND name <> '{SQLiteDialect.ledger[1]}'
+ORDER BY name
 """
 # Each of these follows `_ABOUT`.
 _COLUMNS = "c.name, c.type, c.pk FROM t, pragma_table_xinfo(t.name) c WHERE c.hidden <> 1 ORDER BY c.cid"

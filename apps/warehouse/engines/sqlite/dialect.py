@@ -14,6 +14,9 @@ class SQLiteDialect(Dialect):
     name = "sqlite"
     sqlglot = "sqlite"
     calculates_with_times = False
+    has_roles = False
+    ledger = ("main", "assay_acts")
+    on_conflict = " OR ABORT"
 
     def placeholder(self, position: int) -> str:
         return f"?{position}"
@@ -48,6 +51,16 @@ class SQLiteDialect(Dialect):
             f"(coalesce((SELECT {among} FROM pragma_table_info({of}) c WHERE pk), 0) OR EXISTS (SELECT 1 FROM "
             f'pragma_index_list({of}) i WHERE "unique" AND NOT partial '
             f"AND (SELECT {among} FROM pragma_index_info(i.name) c)))"
+        )
+
+    def cascades(self, namespace: str, table: str) -> str:
+        of, stays = self.literal(table), "('NO ACTION', 'RESTRICT')"
+        return (
+            f"SELECT DISTINCT t.name, c.name, k.on_delete NOT IN {stays}, k.on_update NOT IN {stays} "
+            f"FROM sqlite_schema t, pragma_foreign_key_list(t.name) k, pragma_table_info({of}) c "
+            f"WHERE t.type = 'table' AND k.\"table\" = {of} COLLATE NOCASE "
+            'AND iif(k."to" IS NULL, c.pk, c.name = k."to" COLLATE NOCASE) '
+            f"AND (k.on_delete NOT IN {stays} OR k.on_update NOT IN {stays}) ORDER BY 1, 2"
         )
 
     def exists(self, ends: Sequence[tuple[str, str]], source: str, tests: Sequence[str]) -> str:

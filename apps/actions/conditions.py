@@ -1,0 +1,69 @@
+"""A4: a condition is true or false of one row of the target, as it is (`old`) and as it would be (`new`)."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from sqlglot import exp
+
+from apps.actions.content import Breach
+from apps.actions.manifest import Manifest
+from apps.ontology.expressions.grammar import AGGREGATES, Broken, attribute_of, breaks, one_expression, require_allowed
+from apps.ontology.expressions.rewriting import rewritten
+from apps.ontology.expressions.shapes import mark_shapes, shape_of
+from apps.ontology.facts import Entity
+from apps.warehouse.dialect import Dialect
+
+Side = Literal["old", "new"]
+
+_EXAMPLE = "status <> 'closed' or new.price <= old.price * 2"
+# It stands on both sides of each column's number in the SQL, and no name or literal can hold it.
+_MARK = "\x00"
+
+
+@dataclass(frozen=True)
+class Condition:
+    text: str
+    reads: list[tuple[Side, str]]
+    pieces: list[str]
+
+    def sql(self, column: Callable[[Side, str], str]) -> str:
+        spelled = (column(*self.reads[int(each)]) if at % 2 else each for at, each in enumerate(self.pieces))
+        return "".join(spelled)
+
+
+def compile_condition(index: int, manifest: Manifest, target: Entity, dialect: Dialect) -> Condition:
+    text = manifest.conditions[index]
+    try:
+        tree = one_expression(text, dialect.sqlglot, _EXAMPLE)
+        require_allowed(tree, dialect.sqlglot)
+        if tree.find(*AGGREGATES):
+            raise breaks("it has an aggregate, and may read only the row that is being changed")
+        columns = list(tree.find_all(exp.Column))
+        reads = [_read(column, manifest, target) for column in columns]
+        for number, column in enumerate(columns):
+            column.replace(exp.column(f"{_MARK}{number}{_MARK}", quoted=False))
+        mark_shapes(tree, {f"{_MARK}{at}{_MARK}": target.attributes[name].shape for at, (_, name) in enumerate(reads)})
+        if shape_of(tree).type != "boolean":
+            raise breaks(f"it is not true or false. Write one such as {_EXAMPLE}")
+        sql = rewritten(tree, dialect).sql(dialect.sqlglot, comments=False)
+    except (Broken, RecursionError) as error:
+        why = error.why if isinstance(error, Broken) else "it is nested too deeply. Simplify it"
+        raise Breach("A4", f"in condition {index + 1}, {why}", "conditions", index) from None
+    return Condition(text, reads, sql.split(_MARK))
+
+
+def _read(column: exp.Column, manifest: Manifest, target: Entity) -> tuple[Side, str]:
+    side = column.table.casefold() if len(column.parts) == 2 else ""
+    name = attribute_of(
+        exp.column(column.name) if side in ("old", "new") else column, manifest.entity, target.attributes
+    )
+    if manifest.operation == "insert":
+        if side == "old" or name not in (*manifest.attributes, *target.key):
+            raise breaks(f"it reads {column.sql()}, which an insert does not give. Use its key and its attributes")
+        return "new", name
+    if side == "new" and manifest.operation == "delete":
+        raise breaks(f"it reads new.{name}, and a delete leaves no row. Write {name}")
+    if side not in ("old", "new") and name in manifest.attributes:
+        raise breaks(f"the action changes {name}. Write old.{name} for what it is, or new.{name} for what it would be")
+    return "new" if side == "new" else "old", name

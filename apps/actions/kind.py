@@ -1,0 +1,60 @@
+"""The action as a signable kind."""
+
+from apps.accounts.selectors import find_owner
+from apps.actions.contract import Contract
+from apps.actions.manifest import Manifest
+from apps.actions.models import Action
+from apps.actions.selectors import content_of
+from apps.core.principal import Principal
+from apps.core.refusal import Refusal, at, unknown
+from apps.evidence.verifier import Json
+from apps.ontology.fitting import require_known
+from apps.ontology.models import Ontology
+from apps.ontology.selectors import knowledge_at
+from apps.trust.kinds import Definition, Kind, Validator
+from apps.trust.models import Signable
+from apps.trust.report import Mode, Report
+from apps.trust.selectors import find
+from apps.warehouse.models import Connection
+
+
+class ActionDefinition(Definition, Manifest):
+    pass
+
+
+class ActionKind(Kind[Action, ActionDefinition]):
+    model = Action
+    definition = ActionDefinition
+    rank = 1
+
+    def define(self, principal: Principal, thing: Action, definition: ActionDefinition) -> None:
+        with at("ontology"):
+            thing.ontology = find(principal, Ontology, definition.ontology)
+        with at("connection"):
+            thing.connection = _connection(definition.connection, thing.ontology)
+        with at("entity"):
+            facts = knowledge_at(thing.ontology.name, thing.ontology.revision).facts
+            require_known("entity", [definition.entity], facts.entities)
+        for index, name in enumerate(definition.approvers):
+            with at("approvers", index):
+                find_owner(principal, name)
+        Contract(content_of(thing))
+        thing.save()
+
+    def content(self, thing: Action) -> Json:
+        return content_of(thing).signed_form()
+
+    def validator(self, thing: Action, mode: Mode) -> Validator:
+        return lambda progress: Report(mode, [], [])
+
+    def parts(self, thing: Action) -> list[Signable]:
+        return [thing.ontology]
+
+
+def _connection(name: str, ontology: Ontology) -> Connection:
+    if not (connection := Connection.objects.filter(name=name).first()):
+        raise unknown("connection", name, Connection.objects.values_list("name", flat=True), status=404)
+    if connection.engine != (engine := ontology.connection.engine):
+        message = f"The connection {name} is to {connection.engine}, and the {ontology} is of {engine}. Name another."
+        raise Refusal("invalid_input", message)
+    return connection
