@@ -12,11 +12,13 @@ from apps.jobs.services import queued
 # It has a worker of its own, so that nothing on it holds up the sweeps.
 LONG_QUEUE = "long"
 RUN_DUE_JOBS = "apps.jobs.tasks.run_due_jobs"
-JOB_SWEEP_SECONDS = 5
+SWEEP_SECONDS = 5
 
 logger = logging.getLogger("assay.jobs")
 
-app = Celery("assay", include=["apps.accounts.tasks", "apps.jobs.tasks", "apps.products.tasks", "apps.turns.tasks"])
+app = Celery(
+    "assay", include=[f"apps.{name}.tasks" for name in ("accounts", "inbox", "jobs", "products", "turns", "writes")]
+)
 
 _sweep = min(30, settings.ASSAY_TURN_TIMEOUT)
 app.conf.update(
@@ -34,8 +36,18 @@ app.conf.update(
         },
         "run due jobs": {
             "task": RUN_DUE_JOBS,
-            "schedule": JOB_SWEEP_SECONDS,
-            "options": {"queue": LONG_QUEUE, "expires": 10 * JOB_SWEEP_SECONDS},
+            "schedule": SWEEP_SECONDS,
+            "options": {"queue": LONG_QUEUE, "expires": 10 * SWEEP_SECONDS},
+        },
+        "expire approvals": {
+            "task": "apps.inbox.tasks.expire_approvals",
+            "schedule": SWEEP_SECONDS,
+            "options": {"expires": 10 * SWEEP_SECONDS},
+        },
+        "settle writes": {
+            "task": "apps.writes.tasks.settle_writes",
+            "schedule": SWEEP_SECONDS,
+            "options": {"expires": 10 * SWEEP_SECONDS},
         },
         "check for drift": {
             "task": "apps.products.tasks.check_for_drift",

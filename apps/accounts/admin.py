@@ -17,8 +17,8 @@ from apps.core.principal import Principal
 class PersonAdmin(ServiceAdmin[User]):
     about = "Everyone who can sign in. A person who leaves is made inactive, so that the evidence keeps their name."
     service_form = PersonForm
-    list_display = ("name", "role_names", "status", time_column("last_login", "last sign-in"))
-    search_fields = ("name",)
+    list_display = ("name", "email", "role_names", "status", time_column("last_login", "last sign-in"))
+    search_fields = ("name", "email")
     ordering = ("name",)
     actions = ("make_link",)
 
@@ -30,7 +30,7 @@ class PersonAdmin(ServiceAdmin[User]):
         return "Active" if user.is_active else "Inactive"
 
     def initial(self, thing: User) -> dict[str, Any]:
-        return {"name": thing.name, "roles": thing.roles, "active": thing.is_active}
+        return {"name": thing.name, "email": thing.email, "roles": thing.roles, "active": thing.is_active}
 
     def perform(self, principal: Principal, given: dict[str, Any], *, adding: bool) -> Secret | str:
         person = parse(services.Person, given)

@@ -13,6 +13,7 @@ endpoints = Endpoints()
 
 class Account(TypedDict):
     name: str
+    email: str
     roles: list[Role]
     active: bool
     teams: list[str]
@@ -70,7 +71,7 @@ def add_user(principal: Principal, person: Person) -> Link:
 
 @endpoints.add("PUT", "users/{name}")
 def change_user(principal: Principal, person: Person) -> Account:
-    """Sets a person's roles, and whether they are active."""
+    """Sets a person's roles and email, and whether they are active."""
     return _account(services.change_user(principal, person))
 
 
@@ -95,7 +96,7 @@ def set_team(principal: Principal, given: TeamMembers) -> Members:
 
 def _account(user: User) -> Account:
     teams = sorted(team.name for team in user.teams.all())
-    return Account(name=user.name, roles=user.roles, active=user.is_active, teams=teams)
+    return Account(name=user.name, email=user.email, roles=user.roles, active=user.is_active, teams=teams)
 
 
 def _members(team: Team) -> Members:

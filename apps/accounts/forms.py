@@ -39,6 +39,9 @@ class PasswordForm(ServiceForm):
 
 class PersonForm(ServiceForm):
     name = forms.CharField(help_text="They sign in with it, and the evidence records it. It cannot be changed.")
+    email = forms.EmailField(
+        required=False, help_text="Notifications go here. They cannot approve what was asked for under this address."
+    )
     roles = forms.MultipleChoiceField(choices=list(_ROLES.items()), widget=forms.CheckboxSelectMultiple)
     active = forms.BooleanField(required=False, initial=True, help_text="An inactive person's keys and sessions stop.")
 

@@ -3,6 +3,7 @@ from typing import ClassVar, Self
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.db import models
+from django.db.models.functions import Lower
 
 from apps.core.principal import Principal
 
@@ -20,6 +21,7 @@ class Party(models.Model):
 
 
 class User(Party, AbstractBaseUser):
+    email = models.TextField(blank=True, default="")
     roles = models.JSONField(default=list)
     is_active = models.BooleanField("active", default=True, help_text="An inactive person's keys and sessions stop.")
     password_attempts = models.PositiveIntegerField(default=0, editable=False)
@@ -32,6 +34,7 @@ class User(Party, AbstractBaseUser):
     class Meta:
         verbose_name = "person"
         verbose_name_plural = "people"
+        constraints = (models.UniqueConstraint(Lower("email"), name="email_is_unique", condition=~models.Q(email="")),)
 
     @cached_property
     def principal(self) -> Principal:

@@ -3,6 +3,7 @@
 from typing import TypeVar
 
 from django.db.models import Q, QuerySet
+from django.db.models.functions import Lower
 
 from apps.accounts.models import Party, User
 from apps.accounts.tokens import token_hash
@@ -20,6 +21,16 @@ def find_owner(principal: Principal, name: str) -> Party:
     """Anyone may be named, but only an admin is told who else there is."""
     known = Q() if principal.is_admin else Q(pk__in=principal.parties) | Q(name=name)
     return _find(Party.objects.filter(known), "person or team", name)
+
+
+def people_known_as(text: str) -> list[User]:
+    """Everyone, active or not, with this name or email, whatever its case and the spaces round it."""
+    wanted = text.strip().casefold()
+    # No name or address is anything else, and the store could not be asked for all that is.
+    if not (wanted and wanted.isascii() and wanted.isprintable()):
+        return []
+    people = User.objects.alias(known=Lower("name"), address=Lower("email"))
+    return list(people.filter(Q(known=wanted) | Q(address=wanted)).order_by("name"))
 
 
 def person_with_key(token: str) -> Principal | None:

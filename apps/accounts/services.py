@@ -8,11 +8,12 @@ from typing import Annotated
 from django.conf import settings
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
+from django.core.validators import validate_email
 from django.db import transaction
 from django.db.models import F
 from django.urls import reverse
 from django.utils import timezone
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from apps.accounts.models import ApiKey, Party, SignInLink, Team, User
 from apps.accounts.selectors import find_user
@@ -28,10 +29,25 @@ PASSWORD_ATTEMPTS = 10
 PASSWORD_PAUSE = timedelta(minutes=15)
 
 
+def _address(text: str) -> str:
+    try:
+        if text:
+            validate_email(text)
+    except ValidationError:
+        raise ValueError("should be one address, such as name@example.com") from None
+    # Quoting and other scripts would give one mailbox several spellings, and an address counts as identity.
+    if not text.isascii() or '"' in text:
+        raise ValueError("should be in ASCII with no quotes; write a domain in another script in its xn-- form")
+    return text
+
+
 class Person(Input):
     name: Name
     roles: Annotated[Sequence[Role], Field(min_length=1)]
     active: bool = True
+    email: Annotated[str, AfterValidator(_address)] | None = Field(
+        None, description="Left out, it stays as it is. Empty text removes it."
+    )
 
 
 class TeamMembers(Input):
@@ -48,12 +64,12 @@ def add_user(principal: Principal, person: Person) -> User:
         return _save_user(principal, "user.add", user, person)
 
 
-@transaction.atomic
 def change_user(principal: Principal, person: Person) -> User:
     principal.require_admin("change a person's roles")
     if principal.actor == f"user:{person.name}" and not (person.active and "admin" in person.roles):
         raise Refusal("forbidden", "That would lock you out. Ask another admin to do it.", status=403)
-    return _save_user(principal, "user.change", find_user(person.name), person)
+    with exclusive("parties"):
+        return _save_user(principal, "user.change", find_user(person.name), person)
 
 
 def set_team(principal: Principal, given: TeamMembers) -> Team:
@@ -157,6 +173,11 @@ def _require_free(name: str) -> None:
 
 def _save_user(principal: Principal, action: str, user: User, person: Person) -> User:
     user.roles, user.is_active = sorted(set(person.roles)), person.active
+    if person.email and User.objects.filter(email__iexact=person.email).exclude(pk=user.pk).exists():
+        message = f"Someone else already has the address {person.email}. Give another, or remove it from them first."
+        raise Refusal("email_taken", message, status=409, path=("email",))
+    if person.email is not None:
+        user.email = person.email
     user.save()
-    record_change(principal, action, f"user:{user}", roles=user.roles, active=user.is_active)
+    record_change(principal, action, f"user:{user}", roles=user.roles, active=user.is_active, email=user.email)
     return user

@@ -18,13 +18,14 @@ def user() -> None:
 @user.command("add")
 @click.argument("name")
 @role_option
-def add_user(name: str, roles: tuple[str, ...]) -> None:
+@click.option("--email", metavar="ADDRESS", help="Where their notifications go.")
+def add_user(name: str, roles: tuple[str, ...], email: str | None) -> None:
     """Add a person, and print their one-time sign-in link."""
     principal = operator()
     from apps.accounts import services
     from apps.core.inputs import parse
 
-    services.add_user(principal, parse(services.Person, {"name": name, "roles": roles}))
+    services.add_user(principal, parse(services.Person, {"name": name, "roles": roles, "email": email}))
     click.echo(services.make_sign_in_link(principal, name))
 
 

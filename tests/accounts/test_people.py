@@ -1,6 +1,7 @@
 import pytest
 
 from apps.accounts.models import SignInLink, User
+from apps.accounts.selectors import people_known_as
 from apps.accounts.services import use_password, use_sign_in_link
 from apps.accounts.tasks import forget_expired_sign_ins
 from apps.core.refusal import Refusal
@@ -60,3 +61,34 @@ def test_a_weak_password_is_refused(people, password):
 def test_a_person_sets_their_own_password(people):
     people.owner.put("/me/password", password="nine lanterns in a row")
     assert use_password("owner", "nine lanterns in a row").name == "owner"
+
+
+def test_an_email_stays_until_an_admin_changes_or_removes_it(people):
+    people.admin.put("/users/owner", roles=["owner"], email="Books@example.com")
+    assert people.owner.put("/users/owner", roles=["owner"], email="other@example.com").code == "forbidden"
+    assert people.admin.put("/users/owner", roles=["owner", "approver"]).data["email"] == "Books@example.com"
+    assert people.admin.put("/users/owner", roles=["owner"], email="").data["email"] == ""
+
+
+def test_two_people_cannot_share_an_email_whatever_the_case(people):
+    people.admin.put("/users/owner", roles=["owner"], email="books@example.com")
+    assert (
+        people.admin.post("/users", name="newcomer", roles=["owner"], email="BOOKS@example.com").code == "email_taken"
+    )
+    assert people.admin.put("/users/owner", roles=["owner"], email="BOOKS@example.com").status == "success"
+
+
+@pytest.mark.parametrize(
+    "email",
+    ["books", "a@example.com, b@example.com", "a@example.com\nBcc: b@example.com", '"a"@example.com', "a@bü.example"],
+)
+def test_an_email_is_one_plain_address(people, email):
+    assert people.admin.put("/users/owner", roles=["owner"], email=email).code == "invalid_input"
+
+
+def test_people_are_known_by_name_or_email_even_when_inactive(people):
+    people.admin.put("/users/owner", roles=["owner"], email="Books@example.com", active=False)
+    people.admin.post("/users", name="books@example.com", roles=["owner"])
+    assert [user.name for user in people_known_as(" BOOKS@example.com\t")] == ["books@example.com", "owner"]
+    assert [user.name for user in people_known_as("Auditor")] == ["auditor"]
+    assert [people_known_as(text) for text in ("", " ", "%", "own", "a\x00", "\ud800", "x" * 100_000)] == [[]] * 7
