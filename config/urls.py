@@ -15,8 +15,9 @@ from apps.ontology import api as ontology
 from apps.products import api as products
 from apps.trust import api as trust
 from apps.turns import api as turns
+from apps.writes import api as writes
 
-apis = (turns, trust, ontology, llm, products, agents, inbox, jobs, accounts, evidence, circle)
+apis = (turns, writes, trust, ontology, llm, products, agents, inbox, jobs, accounts, evidence, circle)
 endpoints = [endpoint for api in apis for endpoint in api.endpoints]
 
 urlpatterns = [

@@ -38,7 +38,7 @@ class User(Party, AbstractBaseUser):
 
     @cached_property
     def principal(self) -> Principal:
-        parties = frozenset([self.pk, *self.teams.values_list("pk", flat=True)])
+        parties = frozenset([self.pk, *(team.pk for team in self.teams.all())])
         return Principal("user", self.name, frozenset(self.roles), parties)
 
     # What the Django admin asks of a user.

@@ -73,9 +73,12 @@ def shown_image(contract: Contract, image: Mapping[str, Cell]) -> dict[str, Any]
     return {name: contract.columns[name].show(cell) for name, cell in image.items() if name in contract.visible}
 
 
-def quorum_past_thresholds(contract: Contract, rows: list[RowChange], *, undoing: bool) -> int:
-    """The most approvals that a threshold asks of these rows, or 0."""
-    return max((step.threshold.quorum for step in contract.steps if _is_past(contract, step, rows, undoing)), default=0)
+def quorum_for(contract: Contract, rows: list[RowChange], *, undoing: bool = False) -> int:
+    """How many approvals the action asks of these rows, if any."""
+    manifest = contract.manifest
+    past = [step.threshold.quorum for step in contract.steps if _is_past(contract, step, rows, undoing)]
+    is_reviewed = manifest.posture == "review" or (manifest.posture == "enforce" and past)
+    return max([manifest.quorum, *past]) if is_reviewed else 0
 
 
 def _is_past(contract: Contract, step: Step, rows: list[RowChange], undoing: bool) -> bool:

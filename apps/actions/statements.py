@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from apps.actions.changes import Image, RowChange
+from apps.actions.changes import Image, RowChange, Write
 from apps.actions.columns import Cell, bound
 from apps.actions.conditions import Condition, Side
 from apps.actions.contract import Contract
@@ -57,6 +57,12 @@ def writing(contract: Contract, row: RowChange, *, backwards: bool) -> Sql:
         changes, where = terms.equal(row.after, ", "), terms.equal(row.key, " AND ")
         head, read = f"UPDATE{dialect.on_conflict} {table} SET {changes} WHERE {where}", terms.names(contract.columns)
     return terms.sql(f"{head} RETURNING {read}")
+
+
+def statements_in(contract: Contract, write: Write) -> list[str]:
+    """Each once, without its values."""
+    shapes = {(row.verb, *row.key, *(row.after or ())): row for row in write.rows}
+    return [writing(contract, row, backwards=write.reversed).text for row in shapes.values()]
 
 
 def widest_rows(contract: Contract, *, backwards: bool) -> list[RowChange]:

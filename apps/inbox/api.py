@@ -1,9 +1,9 @@
 from apps.core.api import Endpoints
 from apps.core.inputs import Input, Name
 from apps.core.principal import Principal
-from apps.inbox import selectors, services
+from apps.inbox import decisions, selectors
+from apps.inbox.decisions import Decision
 from apps.inbox.selectors import InboxItem, InboxPage, Listing
-from apps.inbox.services import Decision
 
 endpoints = Endpoints()
 
@@ -20,11 +20,12 @@ def list_inbox(principal: Principal, listing: Listing) -> InboxPage:
 
 @endpoints.add("GET", "inbox/{id}")
 def read_inbox_item(principal: Principal, which: WhichItem) -> InboxItem:
-    """One item: its facts, how often it was seen, and who closed it."""
+    """One item: its facts, who decides and has decided, and in `detail` the diff or the withheld text."""
     return selectors.read_item(principal, which.id)
 
 
 @endpoints.add("POST", "inbox/{id}/decision")
 def decide_inbox_item(principal: Principal, given: Decision) -> InboxItem:
-    """Acknowledges an incident. For an admin, or the owner of its subject."""
-    return services.decide(principal, given)
+    """Approves, rejects or withdraws a parked write, or acknowledges an incident. `decisions` on the item lists what
+    you may do. The approval that makes up the quorum performs the write before it replies."""
+    return decisions.decide(principal, given)

@@ -1,9 +1,15 @@
 """The registry of kinds of item. The app that raises a kind registers it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
-ItemClass = Literal["incident"]
+from apps.inbox.models import Item
+
+ItemClass = Literal["approval", "incident", "retained"]
+
+# What is left to do once an approval's transaction has committed. It may reach a warehouse, and may refuse.
+Sequel = Callable[[], None]
 
 
 @dataclass(frozen=True)
@@ -12,6 +18,12 @@ class ItemKind:
     item_class: ItemClass = "incident"
     # What happened, as a heading. The subject is shown beside it.
     title: str = field(kw_only=True)
+    # What a person who may see the item needs in order to judge it.
+    detail: Callable[[Item], Any] = lambda _: None
+    # Runs before an approval is recorded, outside any transaction. It refuses one that could come to nothing.
+    vet: Callable[[Item], None] = lambda _: None
+    # Runs in the transaction that closes an approval.
+    closed: Callable[[Item], Sequel | None] = lambda _: None
 
 
 KINDS: dict[str, ItemKind] = {}

@@ -1,23 +1,48 @@
-"""Reads the inbox. Admins and auditors see every item, and anyone else those about what they own."""
+"""Reads the inbox. Admins and auditors see every item; anyone else what they own, decide or asked for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Annotated, cast
+from typing import Annotated, Any, Literal, cast
 
-from django.db.models import QuerySet
+from django.conf import settings
+from django.db.models import Prefetch, Q, QuerySet
+from django.urls import reverse
 from pydantic import Field
 
 from apps.core.inputs import Input, Text
 from apps.core.principal import Principal
 from apps.core.refusal import Refusal, shown
+from apps.evidence.selectors import blob_texts
 from apps.inbox.kinds import KINDS, ItemClass
-from apps.inbox.models import Item, State
+from apps.inbox.models import Item, Ruling, Seat, State
+from apps.inbox.panels import approvals_in, is_requester, owed_by, panels_of
 
 
 class Listing(Input):
-    state: State | None = None
+    state: State | Literal["closed"] | None = None
+    item_class: ItemClass | None = None
+    owed: bool = Field(False, description="Only the approvals that wait for you.")
     before: Annotated[Text, Field(max_length=32)] | None = Field(None, description="`older` from the previous page.")
     limit: int = Field(50, ge=1, le=200)
+
+
+@dataclass(frozen=True)
+class Tally:
+    """How one panel stands."""
+
+    deciders: list[str]
+    quorum: int
+    approvals: int
+
+
+@dataclass(frozen=True)
+class Decided:
+    by: str
+    decision: str
+    at: datetime
+    record: str
+    # Given with one item, and not in a list.
+    reason: str | None = None
 
 
 @dataclass(frozen=True)
@@ -37,7 +62,16 @@ class InboxItem:
     state: State
     closed_by: str | None
     closed_at: datetime | None
+    # What you may do with it now.
+    decisions: list[str]
     may_decide: bool
+    reference: str | None
+    hash: str | None
+    expires_at: datetime | None
+    panels: list[Tally]
+    decided: list[Decided]
+    # What its kind shows of it. Given with one item, and not in a list.
+    detail: Any = None
 
 
 @dataclass(frozen=True)
@@ -45,28 +79,46 @@ class InboxPage:
     items: list[InboxItem]
     older: str | None
     open: int
+    # How many approvals wait for you.
+    owed: int
 
 
 def list_items(principal: Principal, listing: Listing) -> InboxPage:
     """Newest first."""
     items = _visible(principal)
     if listing.state:
-        items = items.filter(state=listing.state)
+        items = items.exclude(state="open") if listing.state == "closed" else items.filter(state=listing.state)
+    if listing.item_class:
+        items = items.filter(item_class=listing.item_class)
+    if listing.owed:
+        items = items.filter(owed_by(principal))
     if listing.before:
         items = items.filter(id__lt=listing.before)
-    found = list(items.order_by("-id")[: listing.limit + 1])
+    found = list(_with_people(items).order_by("-id")[: listing.limit + 1])
     page = [_described(principal, item) for item in found[: listing.limit]]
-    return InboxPage(page, page[-1].id if len(found) > listing.limit else None, open_count(principal))
+    older = page[-1].id if len(found) > listing.limit else None
+    return InboxPage(page, older, open_count(principal), Item.objects.filter(owed_by(principal)).count())
 
 
 def read_item(principal: Principal, item_id: str) -> InboxItem:
-    if item := _visible(principal).filter(id=item_id).first():
-        return _described(principal, item)
-    raise no_such_item(item_id)
+    if not (item := _with_people(_visible(principal)).filter(id=item_id).first()):
+        raise no_such_item(item_id)
+    described, rulings = _described(principal, item), item.rulings.all()
+    reasons = blob_texts(item.id, [each.reason for each in rulings if each.reason])
+    decided = [replace(_decided(each), reason=reasons.get(each.reason)) for each in rulings]
+    return replace(described, decided=decided, detail=KINDS[item.kind].detail(item))
+
+
+def may_see(principal: Principal, item_id: str) -> bool:
+    return _visible(principal).filter(id=item_id).exists()
 
 
 def open_count(principal: Principal) -> int:
     return _visible(principal).filter(state="open").count()
+
+
+def link_to(item_id: str) -> str:
+    return settings.ASSAY_URL + reverse("inbox-item", args=[item_id])
 
 
 def no_such_item(item_id: str) -> Refusal:
@@ -75,12 +127,26 @@ def no_such_item(item_id: str) -> Refusal:
 
 
 def _visible(principal: Principal) -> QuerySet[Item]:
-    items = Item.objects.select_related("owner")
-    return items if principal.sees_everything else items.filter(owner__in=principal.parties)
+    if principal.sees_everything:
+        return Item.objects.all()
+    seated = Seat.objects.filter(party__in=principal.parties).values("item")
+    return Item.objects.filter(Q(owner__in=principal.parties) | Q(id__in=seated))
+
+
+def _with_people(items: QuerySet[Item]) -> QuerySet[Item]:
+    rulings = Ruling.objects.select_related("user").prefetch_related("user__teams").order_by("record_id")
+    seats = Seat.objects.select_related("party")
+    return items.select_related("owner").prefetch_related(Prefetch("seats", seats), Prefetch("rulings", rulings))
 
 
 def _described(principal: Principal, item: Item) -> InboxItem:
-    kind = KINDS[item.kind]
+    kind, decisions = KINDS[item.kind], _decisions(principal, item)
+    names = {seat.party_id: seat.party.name for seat in item.seats.all()}
+    tallies = [
+        Tally(sorted(names[each] for each in panel.parties - panel.barred), panel.quorum, approvals)
+        for panel in dict.fromkeys(panels_of(item))
+        for approvals in [approvals_in(panel, item.rulings.all())]
+    ]
     return InboxItem(
         id=item.id,
         kind=kind.name,
@@ -96,5 +162,26 @@ def _described(principal: Principal, item: Item) -> InboxItem:
         state=cast(State, item.state),
         closed_by=item.closed_by or None,
         closed_at=item.closed_at,
-        may_decide=item.state == "open" and principal.manages(item.owner_id),
+        decisions=decisions,
+        may_decide=bool({"approve", "acknowledge"}.intersection(decisions)),
+        reference=item.reference or None,
+        hash=item.hash or None,
+        expires_at=item.expires_at,
+        panels=tallies,
+        decided=[_decided(each) for each in item.rulings.all()],
     )
+
+
+def _decisions(principal: Principal, item: Item) -> list[str]:
+    if item.state != "open":
+        return []
+    if item.item_class == "incident":
+        return ["acknowledge"] * principal.manages(item.owner_id)
+    sits = any(panel.admits(principal) for panel in panels_of(item))
+    has_approved = any(each.user_id in principal.parties for each in item.rulings.all())
+    may = {"approve": sits and not has_approved, "reject": sits, "withdraw": is_requester(item, principal)}
+    return [decision for decision, is_open in may.items() if is_open]
+
+
+def _decided(ruling: Ruling) -> Decided:
+    return Decided(f"user:{ruling.user.name}", ruling.decision, ruling.decided_at, ruling.record_id)

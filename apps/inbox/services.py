@@ -1,26 +1,22 @@
 """Opens and closes items. Each function joins its caller's transaction, if there is one."""
 
-from typing import Literal
+from collections.abc import Iterable
+from typing import Any
 
 from django.db import transaction
 from django.utils import timezone
 
-from apps.core.inputs import Input, Name
-from apps.core.principal import Principal
-from apps.core.refusal import Refusal
+from apps.accounts.models import User
 from apps.core.store import exclusive, new_id
 from apps.evidence.services import record
 from apps.inbox.kinds import KINDS
 from apps.inbox.models import Item, State
-from apps.inbox.selectors import InboxItem, no_such_item, read_item
+from apps.inbox.panels import admins, people_in
+from apps.inbox.selectors import link_to
+from apps.notifications.services import Notice, announce
 
 # The actor of what no person did.
 ASSAY = "system:assay"
-
-
-class Decision(Input):
-    id: Name
-    decision: Literal["acknowledge"]
 
 
 def raise_item(kind: str, *, subject: str, owner_id: int | None, facts: list[str], turn: str | None = None) -> str:
@@ -43,7 +39,9 @@ def raise_item(kind: str, *, subject: str, owner_id: int | None, facts: list[str
         item.count, item.last_seen_at = item.count + 1, now
         item.save(force_insert=item.count == 1)
         if is_news:
-            _record(ASSAY, "inbox.raise", item, facts=facts, turn=turn, count=item.count)
+            note(ASSAY, "inbox.raise", item, facts=facts, turn=turn, count=item.count)
+        if item.count == 1:
+            tell(item, people_in([owner_id]) if owner_id else admins())
     return item.id
 
 
@@ -53,21 +51,39 @@ def clear(kind: str, subject: str) -> None:
     if item := _ongoing(kind, subject):
         _end(item)
         if item.state == "open":
-            _close(ASSAY, "inbox.clear", item, "cleared")
+            close(ASSAY, "inbox.clear", item, "cleared")
 
 
-@transaction.atomic
-def decide(principal: Principal, given: Decision) -> InboxItem:
-    item = Item.objects.select_for_update().filter(id=given.id).first()
-    if item is None:
-        raise no_such_item(given.id)
-    if not principal.manages(item.owner_id):
-        message = "Only an admin, or the owner of what it is about, may acknowledge an incident. Ask one of them."
-        raise Refusal("not_your_decision", message, status=403)
-    if item.state != "open":
-        raise Refusal("already_decided", f"This item is already {item.state}. Nothing more is owed.", status=409)
-    _close(principal.actor, "inbox.acknowledge", item, "acknowledged")
-    return read_item(principal, item.id)
+def open_item(kind: str, subject: str, state: State = "open", **fields: Any) -> Item:
+    """One that stands alone, where an incident gathers its repeats."""
+    now, item_class = timezone.now(), KINDS[kind].item_class
+    alone = {"count": 1, "ongoing": False, "raised_at": now, "last_seen_at": now}
+    item = Item.objects.create(
+        id=new_id(), kind=kind, item_class=item_class, subject=subject, state=state, **alone, **fields
+    )
+    note(ASSAY, "inbox.raise", item, facts=item.facts, turn=item.turn or None, count=1)
+    return item
+
+
+def retain(kind: str, *, subject: str, owner_id: int | None, facts: list[str], turn: str, reference: str) -> None:
+    """Lists an original that was withheld. Nothing is owed on it, so no person is told."""
+    tell(open_item(kind, subject, "retained", owner_id=owner_id, facts=facts, turn=turn, reference=reference), [])
+
+
+def close(actor: str, action: str, item: Item, state: State) -> None:
+    item.state, item.closed_by, item.closed_at = state, actor, timezone.now()
+    item.save(update_fields=["state", "closed_by", "closed_at"])
+    note(actor, action, item, count=item.count)
+
+
+def note(actor: str, action: str, item: Item, **detail: object) -> str:
+    detail |= {"item": item.id, "kind": item.kind}
+    return record("change", {"actor": actor, "action": action, "subject": item.subject, "detail": detail})
+
+
+def tell(item: Item, people: Iterable[User]) -> None:
+    notice = Notice(item.id, item.item_class, KINDS[item.kind].title, item.subject, item.state, link_to(item.id))
+    announce(notice, [person.pk for person in people])
 
 
 def _ongoing(kind: str, subject: str) -> Item | None:
@@ -77,14 +93,3 @@ def _ongoing(kind: str, subject: str) -> Item | None:
 def _end(item: Item) -> None:
     item.ongoing = False
     item.save(update_fields=["ongoing"])
-
-
-def _close(actor: str, action: str, item: Item, state: State) -> None:
-    item.state, item.closed_by, item.closed_at = state, actor, timezone.now()
-    item.save()
-    _record(actor, action, item, count=item.count)
-
-
-def _record(actor: str, action: str, item: Item, **detail: object) -> None:
-    detail |= {"item": item.id, "kind": item.kind}
-    record("change", {"actor": actor, "action": action, "subject": item.subject, "detail": detail})

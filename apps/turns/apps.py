@@ -11,8 +11,10 @@ class TurnsConfig(AppConfig):
         from apps.inbox.kinds import register
         from apps.turns.audit import SEALS
         from apps.turns.lanes import SURFACE_BREACH
+        from apps.turns.retained import WITHHELD_ANSWER
 
         AUDITORS["turn"] = SEALS
         register(SURFACE_BREACH)
+        register(WITHHELD_ANSWER)
         for module in ("reading", "describing", "selecting", "answering"):
             import_module(f"apps.turns.tools.{module}")

@@ -25,7 +25,7 @@ def export_turn(principal: Principal, turn_id: str) -> bytes:
     steps |= {other: steps_of(other) for other in sealed}
     parts = bill_of_materials([step for each in steps.values() for step in each])
     signatures = {part["signature"] for part in parts if part["signature"]}
-    products = Signature.objects.filter(pk__in=signatures, kind="product").values_list("content", "report")
+    contracts = Signature.objects.filter(pk__in=signatures, kind__in=("product", "action"))
     return bundles.export(
         principal,
         turn.id,
@@ -35,6 +35,6 @@ def export_turn(principal: Principal, turn_id: str) -> bytes:
             *Blob.objects.filter(subject=turn.id).exclude(name=WITHHELD),
             *Blob.objects.filter(subject__in=others, digest__in=[source["blob"] for source in cited]),
         ],
-        documents=[document for pair in products for document in pair],
+        documents=[document for pair in contracts.values_list("content", "report") for document in pair],
         withheld=[WITHHELD],
     )

@@ -27,7 +27,7 @@ class GrantedProduct:
 
 def granted_product(authority: Authority, name: str) -> GrantedProduct:
     if not (grant := authority.grants.get(name)):
-        raise _not_granted(f"No product named {shown(name)}", name, authority.grants)
+        raise not_granted(f"No product named {shown(name)}", name, authority.grants)
     edition, part = _edition(authority, grant), grant.product
     if edition.pinned:
         signature, digest = signed_on_release(name, grant.version, edition) or (None, None)
@@ -44,7 +44,7 @@ def granted_product(authority: Authority, name: str) -> GrantedProduct:
 
 def granted_sql(authority: Authority, name: str) -> tuple[SqlGrant, Edition]:
     if not (grant := authority.sql.get(name)):
-        raise _not_granted(f"No SQL on an ontology named {shown(name)}", name, authority.sql)
+        raise not_granted(f"No SQL on an ontology named {shown(name)}", name, authority.sql)
     return grant, _edition(authority, grant)
 
 
@@ -63,10 +63,14 @@ def closed_by_row_rules(authority: Authority, grant: SqlGrant, edition: Edition)
 
 def still_served(authority: Authority, step: Json) -> bool:
     """Whether a recorded read is within today's grants, and was under any row rule that holds today."""
-    read = step["detail"]
+    read, grants = step["detail"], authority.grants
     try:
+        if "actions" in read:
+            # A diff is not weighed against row rules again, so it is cited only where none could cover it.
+            ruled = (ruled_tables(name, (each.version, each.ontology.revision)) for name, each in grants.items())
+            return not any(ruled) and authority.actions.keys() >= set(read["actions"])
         if name := read.get("product"):
-            grant = authority.grants[name]
+            grant = grants[name]
             is_ruled = ruled_tables(name, (grant.version, grant.ontology.revision))
             digests = {part["digest"] for part in step["parts"]}
             return not is_ruled or granted_product(authority, name).part["digest"] in digests
@@ -101,7 +105,7 @@ def _edition(authority: Authority, grant: Grant | SqlGrant) -> Edition:
     return edition_of(grant.ontology, authority.profile.pins.get(grant.ontology.name))
 
 
-def _not_granted(nothing: str, name: str, granted: Iterable[str]) -> Refusal:
+def not_granted(nothing: str, name: str, granted: Iterable[str]) -> Refusal:
     """The same words whether or not the thing exists."""
     near = nearest(name, granted)
     instead = f"Use {' or '.join(near)}, or ask" if near else "Ask"

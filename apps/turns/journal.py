@@ -8,7 +8,7 @@ import orjson
 
 from apps.agents.authority import Authority, Part
 from apps.core.refusal import Refusal, shown
-from apps.core.store import fetch, insert, new_id, writing
+from apps.core.store import fetch, insert, writing
 from apps.evidence.services import Salted, keep_blobs, record, timestamp
 from apps.evidence.signer import encode
 from apps.evidence.verifier import Json, digest
@@ -30,9 +30,9 @@ class Entry:
     parts: Sequence[Part]
 
 
-def begin(authority: Authority, entry: Entry, outcome: Outcome, verdict: Verdict | None) -> Json:
-    """Writes the first step of a new turn, and returns it."""
-    turn, now = new_id(), datetime.now(UTC)
+def begin(turn: str, authority: Authority, entry: Entry, outcome: Outcome, verdict: Verdict | None) -> Json:
+    """Writes the first step of a new turn, in its caller's transaction, and returns it."""
+    now = datetime.now(UTC)
     row: dict[str, object] = {
         "id": turn,
         "agent_id": authority.agent_id,
@@ -43,31 +43,29 @@ def begin(authority: Authority, entry: Entry, outcome: Outcome, verdict: Verdict
         "outcome": outcome,
         "verdict": verdict or "",
     }
-    with writing():
-        insert(Turn, row)
-        step = _write(turn, 1, None, entry, now)
-        if outcome != "open":
-            _seal([step], outcome, verdict)
+    insert(Turn, row)
+    step = _write(turn, 1, None, entry, now)
+    if outcome != "open":
+        _seal([step], outcome, verdict)
     return step
 
 
 def extend(turn: str, entry: Entry, outcome: Outcome, verdict: Verdict | None) -> Json:
-    """Writes the next step of an open turn, and returns it."""
-    with writing():
-        # Hosts call tools in parallel. This update takes the row's lock, so the steps get their numbers in turn.
-        now = datetime.now(UTC)
-        claimed = fetch(
-            "UPDATE turns_turn SET length = length + 1, touched_at = %s, outcome = %s, verdict = %s "
-            "WHERE id = %s AND outcome = 'open' RETURNING length",
-            *(now, outcome, verdict or "", turn),
-        )
-        if not claimed:
-            raise sealed(turn)
-        number = claimed[0][0]
-        earlier = steps_of(turn, first=number - 1 if outcome == "open" else 1)
-        step = _write(turn, number, digest(encode(earlier[-1])), entry, now)
-        if outcome != "open":
-            _seal([*earlier, step], outcome, verdict)
+    """Writes the next step of an open turn, in its caller's transaction, and returns it."""
+    # Hosts call tools in parallel. This update takes the row's lock, so the steps get their numbers in turn.
+    now = datetime.now(UTC)
+    claimed = fetch(
+        "UPDATE turns_turn SET length = length + 1, touched_at = %s, outcome = %s, verdict = %s "
+        "WHERE id = %s AND outcome = 'open' RETURNING length",
+        *(now, outcome, verdict or "", turn),
+    )
+    if not claimed:
+        raise sealed(turn)
+    number = claimed[0][0]
+    earlier = steps_of(turn, first=number - 1 if outcome == "open" else 1)
+    step = _write(turn, number, digest(encode(earlier[-1])), entry, now)
+    if outcome != "open":
+        _seal([*earlier, step], outcome, verdict)
     return step
 
 

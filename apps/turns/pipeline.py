@@ -10,13 +10,14 @@ from apps.core.faults import as_refusal
 from apps.core.inputs import parse
 from apps.core.refusal import Refusal, shown, unknown
 from apps.core.reply import Reply
-from apps.core.store import fetch, writing
+from apps.core.store import fetch, new_id, writing
 from apps.evidence.services import Salted
 from apps.evidence.verifier import Json
 from apps.turns import journal
 from apps.turns.journal import Entry
+from apps.turns.models import Outcome
 from apps.turns.receipts import end_user_of, receipt_id
-from apps.turns.table import TOOLS, Call, Done, EndUser, Tool, catalogue
+from apps.turns.table import TOOLS, Call, Done, EndUser, Finishing, Tool, catalogue
 
 
 def offered_tools(authority: Authority) -> list[Tool]:
@@ -29,9 +30,10 @@ def call_tool(
     """If the step cannot be recorded this raises, and nothing of the result goes out."""
     attempt = _Attempt(authority, name if name in TOOLS else "unknown", door, [])
     try:
-        return attempt.served(attempt.run(name, arguments, end_user))
+        return attempt.told(attempt.run(name, arguments, end_user))
     except Exception as error:
-        return attempt.refused(as_refusal(error))
+        refused = Done(None, refusal=as_refusal(error))
+        return attempt.told(Finishing(lambda _: refused, irrevocable=True))
 
 
 @dataclass(slots=True)
@@ -46,7 +48,7 @@ class _Attempt:
     turn: str | None = None
     steps: int = 0
 
-    def run(self, name: str, arguments: dict[str, Any], given_user: object) -> Done[Any]:
+    def run(self, name: str, arguments: dict[str, Any], given_user: object) -> Done[Any] | Finishing[Any]:
         if name not in TOOLS:
             raise unknown("tool", name, (tool.name for tool in offered_tools(self.authority)), status=404)
         tool, turn = TOOLS[name], arguments.get("turn")
@@ -58,26 +60,17 @@ class _Attempt:
         given = parse(tool.input, arguments)
         if tool.keeps_request:
             self.sent.append(Salted.of("request", given.model_dump_json(exclude_defaults=True, exclude={"turn"})))
-        return tool.run(Call(self.authority, self.turn, self.steps, end_user), given)
+        return tool.run(Call(self.authority, self.door, self.turn, self.steps, end_user), given)
 
-    def served(self, done: Done[Any]) -> Reply:
-        signal = {"confidence": done.signal.confidence, "provenance": done.signal.provenance} if done.signal else Json()
-        done.detail |= signal
-        step = self._record(done)
-        receipt = {"id": receipt_id(step), "turn": step["turn"], **done.detail}
-        return Reply({**done.data, "turn": step["turn"], "receipt": receipt}, done.status, done.hints, **signal)
-
-    def refused(self, refusal: Refusal) -> Reply:
-        # A message may quote the input, and PostgreSQL's text cannot hold NUL.
-        reply, message = Reply.refusing(refusal), refusal.message.replace("\x00", "")
-        done = Done(None, reply.status, detail={"code": refusal.code}, blobs=[Salted.of("refusal", message)])
+    def told(self, result: Done[Any] | Finishing[Any]) -> Reply:
+        finishing = result if isinstance(result, Finishing) else Finishing(lambda _: result)
         try:
-            self._record(replace(done, outcome=None if self.turn else "refused"))
-        except Refusal:
-            # The turn was sealed while the call ran, so the refusal gets a turn of its own.
-            self.turn = None
-            self._record(replace(done, outcome="refused"))
-        return reply
+            return self._recorded(finishing)
+        except Refusal as refusal:
+            if not (finishing.irrevocable and refusal.code == "turn_sealed"):
+                raise
+        self.turn = None
+        return self._recorded(finishing)
 
     def _enter(self, turn: str) -> None:
         sql = "SELECT outcome, length FROM turns_turn WHERE id = %s AND agent_id = %s"
@@ -102,15 +95,23 @@ class _Attempt:
             raise Refusal("wrong_end_user", message, status=403)
         return opened_for
 
-    def _record(self, done: Done[Any]) -> Json:
-        if not done.alongside:
-            return self._write(done)
+    def _recorded(self, finishing: Finishing[Any]) -> Reply:
+        turn = self.turn or new_id()
         with writing():
-            step = self._write(done)
-            done.alongside(step["turn"])
-        return step
+            done = finishing.finish(turn)
+            if refusal := done.refusal:
+                # A message may quote the input, and PostgreSQL's text cannot hold NUL.
+                reply, said = Reply.refusing(refusal), Salted.of("refusal", refusal.message.replace("\x00", ""))
+                detail = {**done.detail, "code": refusal.code}
+                self._write(turn, replace(done, status=reply.status, detail=detail, blobs=[said]))
+                return reply
+            signal = Json(confidence=done.signal.confidence, provenance=done.signal.provenance) if done.signal else {}
+            done.detail |= signal
+            step = self._write(turn, done)
+        receipt = {"id": receipt_id(step), "turn": turn, **done.detail}
+        return Reply({**done.data, "turn": turn, "receipt": receipt}, done.status, done.hints, **signal)
 
-    def _write(self, done: Done[Any]) -> Json:
+    def _write(self, turn: str, done: Done[Any]) -> Json:
         entry = Entry(
             tool=self.tool,
             door=self.door,
@@ -121,5 +122,6 @@ class _Attempt:
             parts=[self.authority.agent, catalogue(), *done.parts],
         )
         if self.turn:
-            return journal.extend(self.turn, entry, done.outcome or "open", done.verdict)
-        return journal.begin(self.authority, entry, done.outcome or "called", done.verdict)
+            return journal.extend(turn, entry, done.outcome or "open", done.verdict)
+        alone: Outcome = "refused" if done.refusal else "called"
+        return journal.begin(turn, self.authority, entry, done.outcome or alone, done.verdict)

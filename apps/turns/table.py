@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from apps.agents.authority import Authority, Part
 from apps.core.api import Method
 from apps.core.inputs import Input, Text
+from apps.core.refusal import Refusal
 from apps.core.reply import Status
 from apps.evidence.services import Salted
 from apps.evidence.verifier import Json, digest
@@ -39,6 +40,7 @@ class InTurn(Input):
 @dataclass(frozen=True, slots=True)
 class Call:
     authority: Authority
+    door: str
     # An open turn of this agent's, and how many steps it has had.
     turn: str | None
     steps: int
@@ -61,8 +63,17 @@ class Done(Generic[Data]):
     # How it leaves its turn. None leaves an open turn open, and seals a turn of its own.
     outcome: Outcome | None = None
     verdict: Verdict | None = None
-    # Runs in the transaction that writes the step, and is given the turn's id.
-    alongside: Callable[[str], object] | None = None
+    # Replied in place of the data, once the step and whatever went with it have been committed.
+    refusal: Refusal | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Finishing(Generic[Data]):
+    """A tool's last part. It runs in the transaction that writes the step, and is given the turn's id."""
+
+    finish: Callable[[str], Done[Data]]
+    # For what has happened already, and must be told. If its turn has been sealed meanwhile, it gets one of its own.
+    irrevocable: bool = False
 
 
 @dataclass(frozen=True)
@@ -71,7 +82,7 @@ class Tool:
     description: str
     input: type[Input]
     output: Any
-    run: Callable[[Call, Any], Done[Any]]
+    run: Callable[[Call, Any], Done[Any] | Finishing[Any]]
     routes: tuple[tuple[Method, str], ...]
     # Whether the arguments are kept as a blob, served or refused. Those that hold unscreened text are not.
     keeps_request: bool

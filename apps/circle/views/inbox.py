@@ -6,9 +6,9 @@ from django.views.decorators.http import require_POST, require_safe
 from apps.circle.wording import Label
 from apps.core.inputs import parse
 from apps.core.pages import principal_of
-from apps.inbox import services
+from apps.inbox import decisions
+from apps.inbox.decisions import Decision
 from apps.inbox.selectors import Listing, list_items, read_item
-from apps.inbox.services import Decision
 
 FACTS_SHOWN = 5
 
@@ -40,6 +40,6 @@ def item_page(request: HttpRequest, item: str) -> HttpResponse:
 @require_POST
 def decide(request: HttpRequest, item: str) -> HttpResponse:
     given = parse(Decision, {"id": item, "decision": request.POST.get("decision")})
-    decided = services.decide(principal_of(request), given)
+    decided = decisions.decide(principal_of(request), given)
     messages.success(request, f"{STATES[decided.state].text}: {decided.title}.")
     return redirect("inbox")

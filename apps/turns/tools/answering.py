@@ -1,7 +1,6 @@
 """Tools that open a turn, and that take text through the gates."""
 
 from collections import Counter
-from functools import partial
 from typing import Annotated, Literal
 
 import orjson
@@ -20,7 +19,8 @@ from apps.turns.lanes import ran_free_sql, report_breach
 from apps.turns.marks import FindingMark, Marks
 from apps.turns.models import WITHHELD, Verdict
 from apps.turns.receipts import GivenSources, gather, text_of, weakest_recorded
-from apps.turns.table import Call, Done, InTurn, tool
+from apps.turns.retained import retain_answer
+from apps.turns.table import Call, Done, Finishing, InTurn, tool
 
 Question = Annotated[Text, Field(max_length=100_000, description="What the user asked, word for word.")]
 Conversation = Annotated[Text, Field(max_length=500, description="The host's own id for the conversation.")]
@@ -78,7 +78,7 @@ def open_turn(_: Call, given: Opening) -> Done[Opened]:
 
 
 @tool(("POST", "turns/{turn}/answer"), ("POST", "check"))
-def check_answer(call: Call, given: Answer) -> Done[Checked]:
+def check_answer(call: Call, given: Answer) -> Finishing[Checked]:
     """Hands in your answer before the user sees it. Personal data is masked, and each figure is traced to the rows
     that you read: those of `turn`, and those whose receipts you name in `sources`. Deliver the `answer` that comes
     back, and not your own text. This seals the turn, unless `draft` is true."""
@@ -97,7 +97,7 @@ def check_answer(call: Call, given: Answer) -> Done[Checked]:
     model = [Part(kind="model", name=given.model, digest=None, signature=None)] if given.model else []
     free_sql = any(source.sql for source in given.sources)
     breach = free_sql and not call.authority.sql
-    return Done(
+    done = Done(
         Checked(verdict=review.verdict, answer=delivered, **marks.as_sent(review)),
         hints=_hints(review),
         signal=weakest_recorded(step["detail"] for step in grounds.reads),
@@ -116,8 +116,16 @@ def check_answer(call: Call, given: Answer) -> Done[Checked]:
         parts=[*grounds.parts, *model],
         outcome="open" if given.draft else "answered",
         verdict=None if given.draft else review.verdict,
-        alongside=partial(report_breach, call.authority) if breach else None,
     )
+
+    def finish(turn: str) -> Done[Checked]:
+        if breach:
+            report_breach(call.authority, turn)
+        if delivered is None:
+            retain_answer(call.authority, turn, kept[0].digest)
+        return done
+
+    return Finishing(finish)
 
 
 @tool(("POST", "screen"))

@@ -43,24 +43,17 @@ def writing(link: psycopg.Connection[Any], dialect: Dialect, timeout: float) -> 
     try:
         link.execute(_BEGIN.format(waiting=round(timeout * 500), idle=round(timeout * 1000)).encode(), prepare=False)
         yield _Transaction(link, dialect)
-        _commit(link)
-    except psycopg.Error as error:
-        if refusal := _refusal(error):
-            raise refusal from None
-        raise
-    finally:
+    except BaseException as error:
         if link.pgconn.transaction_status in (pq.TransactionStatus.INTRANS, pq.TransactionStatus.INERROR):
             link.rollback()
-
-
-def _commit(link: psycopg.Connection[Any]) -> None:
+        if isinstance(error, psycopg.Error) and (refusal := _refusal(error)):
+            raise refusal from None
+        raise
     try:
         link.commit()
     except psycopg.Error as error:
         # A deferred constraint fails here, and that is an answer.
-        if _refusal(error):
-            raise
-        raise InDoubt from None
+        raise _refusal(error) or InDoubt from None
 
 
 def _refusal(error: psycopg.Error) -> Refusal | None:

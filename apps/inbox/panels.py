@@ -1,0 +1,72 @@
+"""Who decides an approval. Teams, roles and whether a person is active are read afresh each time."""
+
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from django.db.models import Exists, OuterRef, Q
+
+from apps.accounts.models import User
+from apps.core.principal import Principal
+from apps.inbox.models import Item, Ruling, Seat
+
+
+@dataclass(frozen=True)
+class Panel:
+    """An approval needs the quorum of each of its panels. Named approvers must also hold the role."""
+
+    standing: Literal["approver", "owner"]
+    parties: frozenset[int]
+    quorum: int
+    barred: frozenset[int] = frozenset()
+
+    def admits(self, person: Principal) -> bool:
+        has_the_role = self.standing == "owner" or "approver" in person.roles
+        return has_the_role and bool(self.parties & person.parties) and not self.barred & person.parties
+
+    def people(self) -> list[User]:
+        return [person for person in people_in(self.parties) if self.admits(person.principal)]
+
+    def seats(self, item: Item, index: int) -> Iterator[Seat]:
+        for standing, parties in ((self.standing, self.parties), ("barred", self.barred)):
+            yield from (Seat(item=item, panel=index, party_id=party, standing=standing) for party in sorted(parties))
+
+
+def panels_of(item: Item) -> list[Panel]:
+    seats = item.seats.all()
+
+    def parties(index: int, standing: str) -> frozenset[int]:
+        return frozenset(seat.party_id for seat in seats if (seat.panel, seat.standing) == (index, standing))
+
+    return [
+        Panel("owner" if parties(at, "owner") else "approver", deciders, quorum, parties(at, "barred"))
+        for at, quorum in enumerate(item.quorums)
+        for deciders in [parties(at, "owner") or parties(at, "approver")]
+    ]
+
+
+def is_requester(item: Item, person: Principal) -> bool:
+    return any(seat.standing == "requester" and seat.party_id in person.parties for seat in item.seats.all())
+
+
+def approvals_in(panel: Panel, rulings: Iterable[Ruling]) -> int:
+    """One by a person who has since left the panel no longer counts."""
+    approvers = (each.user for each in rulings if each.decision == "approve")
+    return sum(person.is_active and panel.admits(person.principal) for person in approvers)
+
+
+def owed_by(person: Principal) -> Q:
+    """`Panel.admits`, as a filter on items: the open approvals that wait for this person."""
+    theirs = Seat.objects.filter(party__in=person.parties)
+    barred = theirs.filter(item=OuterRef("item"), panel=OuterRef("panel"), standing="barred")
+    deciding = theirs.filter(~Exists(barred), standing__in={"owner", *person.roles} & {"owner", "approver"})
+    ruled = Ruling.objects.filter(item=OuterRef("pk"), user__in=person.parties)
+    return Q(Exists(deciding.filter(item=OuterRef("pk"))), ~Exists(ruled), item_class="approval", state="open")
+
+
+def people_in(parties: Collection[int]) -> list[User]:
+    return list(User.objects.filter(Q(pk__in=parties) | Q(teams__in=parties), is_active=True).distinct())
+
+
+def admins() -> list[User]:
+    return [person for person in User.objects.filter(is_active=True) if "admin" in person.roles]

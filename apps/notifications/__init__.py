@@ -1,0 +1,1 @@
+"""Tells people and hosts that something has happened, by email and webhook."""

@@ -1,0 +1,57 @@
+from apps.actions.preparing import Request
+from apps.core.api import Endpoints
+from apps.core.inputs import Input, Name, Text
+from apps.core.principal import Principal
+from apps.writes import selectors, services
+from apps.writes.selectors import ActPage, ActSearch, WriteRecord
+from apps.writes.services import DryRun
+
+endpoints = Endpoints()
+
+
+class WhichWrite(Input):
+    id: Name
+
+
+class SeenWrite(WhichWrite):
+    hash: Text
+
+
+class Trial(Request):
+    name: Name
+
+
+@endpoints.add("GET", "acts")
+def list_acts(principal: Principal, search: ActSearch) -> ActPage:
+    """The act log, newest first: all that was prepared, parked, performed or refused, each with its receipt."""
+    return selectors.list_acts(principal, search)
+
+
+@endpoints.add("GET", "writes/{id}")
+def read_write(principal: Principal, which: WhichWrite) -> WriteRecord:
+    """An invocation in full: who asked and why, the diff, the contract, and its acts."""
+    return selectors.read_write(principal, which.id)
+
+
+@endpoints.add("POST", "writes/{id}/undo")
+def undo_write(principal: Principal, which: WhichWrite) -> WriteRecord:
+    """Prepares the undo of a performed write, for you to confirm."""
+    return services.undo(principal, which.id, "rest")
+
+
+@endpoints.add("POST", "writes/{id}/confirm")
+def confirm_write(principal: Principal, seen: SeenWrite) -> WriteRecord:
+    """Confirms an undo that you prepared. The action's posture then decides, as it does for an agent."""
+    return services.confirm(principal, seen.id, seen.hash, "rest")
+
+
+@endpoints.add("POST", "writes/{id}/withdraw")
+def withdraw_write(principal: Principal, which: WhichWrite) -> WriteRecord:
+    """Calls off an undo that you prepared."""
+    return services.withdraw(principal, which.id, "rest")
+
+
+@endpoints.add("POST", "actions/{name}/dry-run")
+def dry_run_action(principal: Principal, trial: Trial) -> DryRun:
+    """The diff and the statement that a request would give. Nothing is written, and no invocation is made."""
+    return services.dry_run(principal, trial.name, trial)

@@ -1,0 +1,79 @@
+"""The parked write, as a kind of inbox item: what follows from each way in which its approval can end."""
+
+from functools import partial
+from typing import cast
+
+from apps.agents.authority import Authority, authority_named
+from apps.agents.models import Agent
+from apps.core.refusal import Refusal
+from apps.core.store import writing
+from apps.evidence.ledger import broken
+from apps.inbox import decisions
+from apps.inbox.kinds import ItemKind, Sequel
+from apps.inbox.models import Item
+from apps.inbox.services import ASSAY
+from apps.writes import four_eyes
+from apps.writes.cases import Case, load
+from apps.writes.entitlement import require_entitled
+from apps.writes.log import Occasion
+from apps.writes.models import Ending, Invocation
+from apps.writes.performing import attempt, claim, conclude, end, why_it_would_fail
+from apps.writes.selectors import describe
+
+
+def reseat_parked(agent: Agent) -> None:
+    """An agent's parked writes follow its approvers. One that nobody could now decide does not stay parked."""
+    parked = Invocation.objects.filter(agent=agent, state="parked").order_by("id").values_list("id", flat=True)
+    authority = authority_named(agent.name)
+    for case in map(load, parked):
+        try:
+            decisions.reseat(case.invocation.item, four_eyes.panels(authority, case), authority.owner_id)
+        except Refusal as refusal:
+            _fail(case, refusal)
+
+
+def _vet(item: Item) -> None:
+    case = load(item.reference)
+    if refusal := why_it_would_fail(authority_named(case.agent), case):
+        with writing():
+            has_failed = _fail(case, refusal)
+        # Otherwise another approver has closed it, and the rows may have moved by this very write.
+        if has_failed:
+            raise refusal
+
+
+def _fail(case: Case, refusal: Refusal) -> bool:
+    if was_open := decisions.call_off(ASSAY, case.invocation.item, "failed"):
+        end(case, "failed", Occasion(ASSAY, "inbox"), refusal)
+    return was_open
+
+
+def _closed(item: Item) -> Sequel | None:
+    case, occasion = load(item.reference), Occasion(item.closed_by, "inbox")
+    if item.state != "approved":
+        end(case, cast(Ending, item.state), occasion)
+        return None
+    if (case.state, case.invocation.hash) != ("parked", item.hash) or not claim(case):
+        raise broken(f"invocation {case.id} is not the one that was parked")
+    return partial(_perform, authority_named(case.agent), case, occasion)
+
+
+def _perform(authority: Authority, case: Case, occasion: Occasion) -> None:
+    try:
+        result = attempt(require_entitled(authority, case.change, case.end_user), case)
+    except Refusal as refusal:
+        result = refusal
+    with writing():
+        outcome = conclude(case, result, occasion)
+    if outcome.refusal:
+        raise outcome.refusal
+
+
+KIND = ItemKind(
+    four_eyes.PARKED_WRITE,
+    "approval",
+    title="An agent asks to change data",
+    detail=lambda item: describe(load(item.reference)),
+    vet=_vet,
+    closed=_closed,
+)

@@ -1,0 +1,50 @@
+"""What must hold of an agent before it prepares a change, and again at the moment of writing."""
+
+from dataclasses import dataclass
+
+from apps.actions.contract import Contract
+from apps.actions.selectors import signed_contract
+from apps.agents.authority import ActionGrant, Authority
+from apps.core.refusal import Refusal, shown
+from apps.turns.granted import not_granted
+from apps.turns.table import EndUser
+from apps.warehouse.client import Warehouse, warehouse_at
+from apps.writes.change import Change
+from apps.writes.fences import Fence, fences, require_inside
+
+
+@dataclass(frozen=True, slots=True)
+class GrantedAction:
+    name: str
+    grant: ActionGrant
+    signature: str
+    digest: str
+    contract: Contract
+
+    @property
+    def warehouse(self) -> Warehouse:
+        return warehouse_at(self.grant.wrapped_url, self.contract.manifest.role)
+
+    def fences(self, authority: Authority, end_user: EndUser | None) -> list[Fence]:
+        return list(fences(authority, self.grant, self.contract, end_user))
+
+
+def granted_action(authority: Authority, name: str) -> GrantedAction:
+    if not (grant := authority.actions.get(name)):
+        raise not_granted(f"No action named {shown(name)}", name, authority.actions)
+    signature, digest = grant.action["signature"], grant.action["digest"]
+    if signature and digest and (contract := signed_contract(signature, digest)):
+        return GrantedAction(name, grant, signature, digest, contract)
+    message = f"The action {name} is not signed as it now stands. An admin must run `assay sign action {name}`."
+    raise Refusal("not_trusted", message, status=409)
+
+
+def require_entitled(authority: Authority, change: Change, end_user: EndUser | None) -> Warehouse:
+    """Grant, signature and row rules, as they are now. Returns the warehouse to write to."""
+    for write in change.writes:
+        granted = granted_action(authority, write.action)
+        if (granted.digest, granted.warehouse.database) != (write.digest, change.database):
+            message = f"The action {write.action}, or its connection, has changed since this was prepared."
+            raise Refusal("stale", f"{message} Nothing was written. Prepare it again.", status=409)
+        require_inside(granted.fences(authority, end_user), write.rows)
+    return granted_action(authority, change.writes[0].action).warehouse

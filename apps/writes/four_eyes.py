@@ -1,0 +1,59 @@
+"""Works out who must approve a change, if anyone, and parks it for them."""
+
+from datetime import UTC, datetime
+
+from apps.accounts.models import Party
+from apps.accounts.selectors import people_known_as
+from apps.actions.changes import quorum_for
+from apps.agents.authority import Authority
+from apps.inbox import decisions
+from apps.inbox.models import Item
+from apps.inbox.panels import Panel
+from apps.writes.cases import Case
+from apps.writes.change import contract_of, summary
+
+PARKED_WRITE = "parked_write"
+
+
+def quorums(authority: Authority, case: Case) -> dict[str, int]:
+    """By action, for those that need approval. A threshold counts an action's rows across a whole batch."""
+    needed = {}
+    for action, writes in case.change.by_action().items():
+        contract, rows = contract_of(writes[0]), [row for write in writes for row in write.rows]
+        if quorum := quorum_for(contract, rows, undoing=bool(case.invocation.undoes)):
+            needed[action] = max(quorum, authority.profile.quorum)
+    return needed
+
+
+def panels(authority: Authority, case: Case) -> list[Panel]:
+    """An action's own approvers come first. An agent's owner could otherwise choose who guards another's data."""
+    owner, writes = frozenset({authority.owner_id} if authority.owner_id else ()), case.change.by_action()
+    barred, found = owner | _requesters(case), []
+    for action, quorum in quorums(authority, case).items():
+        if names := contract_of(writes[action][0]).manifest.approvers or authority.profile.approvers:
+            named = frozenset(Party.objects.filter(name__in=names).values_list("pk", flat=True))
+            found.append(Panel("approver", named, quorum, barred))
+        else:
+            found.append(Panel("owner", owner, quorum))
+    return found
+
+
+def park(authority: Authority, case: Case) -> Item:
+    return decisions.park(
+        PARKED_WRITE,
+        f"agent:{case.agent}",
+        panels(authority, case),
+        _requesters(case),
+        datetime.now(UTC) + case.change.lifetime,
+        owner_id=authority.owner_id,
+        facts=summary(case.change.writes),
+        turn=case.invocation.turn,
+        reference=case.id,
+        hash=case.invocation.hash,
+    )
+
+
+def _requesters(case: Case) -> frozenset[int]:
+    kind, _, name = case.invocation.requester.partition(":")
+    known_as = [*([name] if kind == "user" else []), *([case.end_user.id] if case.end_user else [])]
+    return frozenset(person.pk for each in known_as for person in people_known_as(each))
