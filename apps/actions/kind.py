@@ -1,10 +1,13 @@
 """The action as a signable kind."""
 
+from functools import partial
+
 from apps.accounts.selectors import find_owner
+from apps.actions import gate
 from apps.actions.contract import Contract
 from apps.actions.manifest import Manifest
 from apps.actions.models import Action
-from apps.actions.selectors import content_of
+from apps.actions.selectors import content_of, sharing_role
 from apps.core.principal import Principal
 from apps.core.refusal import Refusal, at, unknown
 from apps.evidence.verifier import Json
@@ -13,7 +16,7 @@ from apps.ontology.models import Ontology
 from apps.ontology.selectors import knowledge_at
 from apps.trust.kinds import Definition, Kind, Validator
 from apps.trust.models import Signable
-from apps.trust.report import Mode, Report
+from apps.trust.report import Mode
 from apps.trust.selectors import find
 from apps.warehouse.models import Connection
 
@@ -28,13 +31,10 @@ class ActionKind(Kind[Action, ActionDefinition]):
     rank = 1
 
     def define(self, principal: Principal, thing: Action, definition: ActionDefinition) -> None:
-        with at("ontology"):
-            thing.ontology = find(principal, Ontology, definition.ontology)
-        with at("connection"):
-            thing.connection = _connection(definition.connection, thing.ontology)
-        with at("entity"):
-            facts = knowledge_at(thing.ontology.name, thing.ontology.revision).facts
-            require_known("entity", [definition.entity], facts.entities)
+        if definition.name == "access":
+            message = "/actions/access is a path of the API, so no action can have that name. Choose another."
+            raise Refusal("name_taken", message, status=409, path=("name",))
+        place(principal, thing, definition)
         for index, name in enumerate(definition.approvers):
             with at("approvers", index):
                 find_owner(principal, name)
@@ -45,10 +45,25 @@ class ActionKind(Kind[Action, ActionDefinition]):
         return content_of(thing).signed_form()
 
     def validator(self, thing: Action, mode: Mode) -> Validator:
-        return lambda progress: Report(mode, [], [])
+        content = content_of(thing)
+        if mode == "structural":
+            return lambda progress: gate.structural(content)
+        reading, writing = thing.ontology.connection.wrapped_url, thing.connection.wrapped_url
+        return partial(gate.live, thing.name, content, reading, writing, sharing_role(thing))
 
     def parts(self, thing: Action) -> list[Signable]:
         return [thing.ontology]
+
+
+def place(principal: Principal, thing: Action, manifest: Manifest) -> None:
+    """Gives the action its ontology and its connection, and saves nothing."""
+    with at("ontology"):
+        thing.ontology = find(principal, Ontology, manifest.ontology)
+    with at("connection"):
+        thing.connection = _connection(manifest.connection, thing.ontology)
+    with at("entity"):
+        facts = knowledge_at(thing.ontology.name, thing.ontology.revision).facts
+        require_known("entity", [manifest.entity], facts.entities)
 
 
 def _connection(name: str, ontology: Ontology) -> Connection:

@@ -8,12 +8,26 @@ from apps.actions.manifest import Manifest
 from apps.actions.models import Action
 from apps.ontology.selectors import knowledge_at
 from apps.trust.selectors import verified_content
+from apps.warehouse.client import warehouse_at
 
 
 def content_of(action: Action) -> Content:
     """As it now stands, signed or not."""
     facts = knowledge_at(action.ontology.name, action.ontology.revision).facts
     return freeze(Manifest.model_validate(action.document), facts)
+
+
+def sharing_role(action: Action) -> dict[str, Content]:
+    """By name, the other actions that write to its database as its role."""
+    if not (role := action.document.get("role")):
+        return {}
+    others = Action.objects.filter(document__role=role).exclude(name=action.name).order_by("name")
+    database = warehouse_at(action.connection.wrapped_url).database
+    return {
+        each.name: content_of(each)
+        for each in others.select_related("ontology", "connection")
+        if warehouse_at(each.connection.wrapped_url).database == database
+    }
 
 
 @lru_cache(maxsize=256)

@@ -1,7 +1,7 @@
 """How a warehouse engine is reached, and how it fails."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, Generic, Protocol, TypeVar
@@ -10,8 +10,10 @@ from apps.core.refusal import Refusal
 from apps.warehouse.catalogue import Catalogue, ValueType
 from apps.warehouse.dialect import Decoder, Dialect
 from apps.warehouse.gate import Statement
+from apps.warehouse.rights import Audit, Right, Workings
 
 Rows = list[Any]
+Fetch = Callable[[str, Sequence[object]], Rows]
 
 # What a cell counts towards a result's size beside its own bytes, since an empty one takes memory too.
 CELL_BYTES = 8
@@ -81,6 +83,14 @@ class Engine(Dialect, Generic[Link]):
 
     @abstractmethod
     def catalogue(self, fetch: Callable[[str], Rows]) -> Catalogue: ...
+
+    @abstractmethod
+    def workings(self, fetch: Fetch, namespace: str, table: str, role: str | None) -> Workings | None:
+        """None if there is no such table. The login needs no right on it."""
+
+    @abstractmethod
+    def audit(self, fetch: Fetch, role: str | None, wanted: Mapping[Right, str]) -> Audit:
+        """What it takes to write as the role, which may not exist yet. `wanted` says why each right is."""
 
 
 def decoded(rows: Rows, decoders: Sequence[Decoder | None]) -> Rows:

@@ -31,7 +31,7 @@ def apply(files: tuple[Path, ...], sign: bool, dry_run: bool) -> None:
 @click.argument("name")
 @click.option("--structural", is_flag=True, help="Ask the warehouse nothing. The signed report says so.")
 def sign(kind: str, name: str, structural: bool) -> None:
-    """Validate one ontology, product or agent, and sign it."""
+    """Validate one ontology, product, action or agent, and sign it."""
     principal = operator()
     from apps.trust import services
 
@@ -53,6 +53,19 @@ def views(**given: Any) -> None:
     for metric, why in done.skipped.items():
         click.echo(f"No view of {metric}. {why}", err=True)
     click.echo(f"Published in the schema {done.schema}: {', '.join(done.views)}." if done.ran else done.sql.rstrip())
+
+
+@assay.command()
+@click.argument("name", metavar="ACTION")
+def grants(name: str) -> None:
+    """Print the SQL that gives an action its role, its rights and the act ledger."""
+    principal = operator()
+    from apps.actions.workbench import read_access
+
+    access = read_access(principal, name)
+    click.echo(access.script)
+    for objection in access.objections_to_excess():
+        click.echo(f"{objection.level}, {objection.rule}: {objection.message}", err=True)
 
 
 def _report(outcomes: Iterable["Outcome"]) -> None:

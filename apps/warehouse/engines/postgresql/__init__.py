@@ -1,7 +1,7 @@
 """PostgreSQL as a warehouse."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -12,12 +12,15 @@ from psycopg.types.string import TextLoader
 
 from apps.core.refusal import Refusal
 from apps.warehouse.catalogue import Catalogue
-from apps.warehouse.engine import Bounds, Engine, Rows, Selection, Transaction, rejected, timed_out, unavailable
+from apps.warehouse.engine import Bounds, Engine, Fetch, Rows, Selection, Transaction, rejected, timed_out, unavailable
 from apps.warehouse.engines.postgresql.catalogue import TYPES, read_catalogue
 from apps.warehouse.engines.postgresql.dialect import PostgreSQLDialect
+from apps.warehouse.engines.postgresql.rights import audit
 from apps.warehouse.engines.postgresql.selecting import select
+from apps.warehouse.engines.postgresql.workings import read_workings
 from apps.warehouse.engines.postgresql.writing import writing
 from apps.warehouse.gate import Statement
+from apps.warehouse.rights import Audit, Right, Workings
 
 CONNECT_SECONDS = 5
 # How long the server has, once its own statement timeout has run out, to say so.
@@ -131,6 +134,12 @@ class PostgreSQL(PostgreSQLDialect, Engine[_Link]):
 
     def catalogue(self, fetch: Callable[[str], Rows]) -> Catalogue:
         return read_catalogue(fetch)
+
+    def workings(self, fetch: Fetch, namespace: str, table: str, role: str | None) -> Workings | None:
+        return read_workings(fetch, namespace, table, role)
+
+    def audit(self, fetch: Fetch, role: str | None, wanted: Mapping[Right, str]) -> Audit:
+        return audit(fetch, self, role or "", wanted)
 
 
 @contextmanager

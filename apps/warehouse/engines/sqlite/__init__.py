@@ -2,7 +2,7 @@
 
 import sqlite3
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from apps.warehouse.catalogue import Catalogue
 from apps.warehouse.engine import (
     Bounds,
     Engine,
+    Fetch,
     Rows,
     Selection,
     Transaction,
@@ -23,8 +24,10 @@ from apps.warehouse.engines.sqlite import values
 from apps.warehouse.engines.sqlite.catalogue import NAMESPACE, read_tables
 from apps.warehouse.engines.sqlite.dialect import SQLiteDialect
 from apps.warehouse.engines.sqlite.selecting import select
+from apps.warehouse.engines.sqlite.workings import audit, read_workings
 from apps.warehouse.engines.sqlite.writing import writing
 from apps.warehouse.gate import Statement
+from apps.warehouse.rights import Audit, Right, Workings
 
 PREFIX = "sqlite:///"
 
@@ -76,6 +79,12 @@ class SQLite(SQLiteDialect, Engine[_Link]):
 
     def catalogue(self, fetch: Callable[[str], Rows]) -> Catalogue:
         return Catalogue(engine=self.name, default_namespace=NAMESPACE, tables=read_tables(fetch))
+
+    def workings(self, fetch: Fetch, namespace: str, table: str, role: str | None) -> Workings | None:
+        return read_workings(fetch, table)
+
+    def audit(self, fetch: Fetch, role: str | None, wanted: Mapping[Right, str]) -> Audit:
+        return audit(fetch, self)
 
 
 def _connect(path: Path, mode: str, timeout: float) -> _Link:
