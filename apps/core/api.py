@@ -116,3 +116,8 @@ def wrong_method(allowed: list[str]) -> Refusal:
 def wrong_key(audience: Audience) -> Refusal:
     whose, option = ("an agent's", "--agent") if audience == "agent" else ("a person's", "--user")
     return Refusal("wrong_key", f"This call takes {whose} key. `assay key create {option} NAME` makes one.", status=403)
+
+
+def json_download(body: bytes, name: str) -> HttpResponse:
+    headers = {"Content-Disposition": f'attachment; filename="assay-{name}.json"', "Cache-Control": "no-store"}
+    return HttpResponse(body, content_type="application/json", headers=headers)

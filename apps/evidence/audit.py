@@ -21,13 +21,14 @@ PAGE = 500
 class Auditor:
     """For one kind of record: checks what its app stores beside the records, in both directions."""
 
+    kind: str
     # Takes a page of verified statements, and raises `Invalid`.
     check: Callable[[list[Json]], None]
     # The id of something that should have a record and has none.
-    unrecorded: Callable[[], str | None]
+    unrecorded: Callable[[], str | None] = lambda: None
 
 
-AUDITORS: dict[str, Auditor] = {}
+AUDITORS: list[Auditor] = []
 
 
 @dataclass(frozen=True)
@@ -48,9 +49,9 @@ def check_ledger(principal: Principal) -> Audit:
         raise broken("it has entries that no checkpoint covers")
     if stray := Record.objects.filter(leaf=None).exclude(id__in=Pending.objects.values("record_id")).first():
         raise broken(f"record {stray.id} has no entry")
-    for kind, auditor in AUDITORS.items():
+    for auditor in AUDITORS:
         if lost := auditor.unrecorded():
-            raise broken(f"the record of {kind} {lost} is gone")
+            raise broken(f"the record of {auditor.kind} {lost} is gone")
     return Audit(size, frontier.root().hex())
 
 
@@ -72,9 +73,9 @@ def _check_page(frontier: Frontier, end: int) -> None:
             with _blaming(f"the checkpoint at size {frontier.size}"):
                 signed = key.open_checkpoint(note)
                 require((signed.size, signed.root) == (frontier.size, frontier.root()), "the entries do not lead to it")
-    for kind, auditor in AUDITORS.items():
-        with _blaming(f"a {kind} record"):
-            auditor.check([statement for statement in statements if statement["kind"] == kind])
+    for auditor in AUDITORS:
+        with _blaming(f"a {auditor.kind} record"):
+            auditor.check([statement for statement in statements if statement["kind"] == auditor.kind])
 
 
 @contextmanager

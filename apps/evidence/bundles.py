@@ -1,6 +1,7 @@
 """Puts records, with their proofs and contents, into the file that `verifier` reads."""
 
 from collections.abc import Collection, Iterable, Mapping
+from typing import Literal
 
 import orjson
 from django.db import transaction
@@ -15,7 +16,8 @@ from apps.evidence.verifier import FORMAT, MANIFEST_TYPE, Invalid, Json, digest,
 
 def export(
     principal: Principal,
-    turn: str,
+    kind: Literal["turn", "write"],
+    subject: str,
     *,
     record_ids: Collection[str],
     steps: Mapping[str, list[Json]],
@@ -29,7 +31,7 @@ def export(
     leaves = list(Leaf.objects.filter(record_id__in=record_ids).select_related("record").order_by("index"))
     checkpoint = latest_checkpoint()
     if checkpoint is None or len(leaves) != len(record_ids):
-        raise broken(f"a record behind turn {turn} has no entry")
+        raise broken(f"a record behind {kind} {subject} has no entry")
     proofs = inclusion_proofs([leaf.index for leaf in leaves], checkpoint.size)
     contents = {
         "format": FORMAT,
@@ -47,7 +49,7 @@ def export(
         "blobs": {blob.digest: {"salt": blob.salt, "text": blob.text} for blob in blobs},
         "documents": {digest(text.encode()): text for text in documents},
     }
-    manifest = {"turn": turn, "contents": digest(encode(contents)), "exporter": principal.actor, "at": timestamp()}
+    manifest = {kind: subject, "contents": digest(encode(contents)), "exporter": principal.actor, "at": timestamp()}
     bundle = orjson.dumps(
         {**contents, "manifest": signer().envelope(MANIFEST_TYPE, manifest)}, option=orjson.OPT_INDENT_2
     )
@@ -55,7 +57,7 @@ def export(
         absent = set(verify(bundle).absent) - set(withheld)
         require(not absent, f"it lacks the {', '.join(sorted(absent))}")
     except Invalid as failure:
-        raise broken(f"the evidence of turn {turn} does not verify ({failure})") from None
+        raise broken(f"the evidence of {kind} {subject} does not verify ({failure})") from None
     with transaction.atomic():
-        record_change(principal, "evidence.export", f"turn:{turn}", contents=manifest["contents"])
+        record_change(principal, "evidence.export", f"{kind}:{subject}", contents=manifest["contents"])
     return bundle

@@ -135,17 +135,35 @@ class Verified:
     fingerprint: str
     signer_confirmed: bool
     checkpoint: Checkpoint
-    seal: Json
+    # None in the bundle of a write.
+    seal: Json | None
     steps: list[Json]
-    # The names of the turn's blobs that the bundle does not hold.
+    # The receipts of its writes, whether sealed into a turn or signed alone, oldest first.
+    acts: list[Json]
+    # The names of the blobs that it names and does not hold.
     absent: list[str]
 
     def summary(self) -> str:
-        seal = self.seal
+        ledger = f"Ledger: included in {self.checkpoint.origin} at size {self.checkpoint.size}."
+        if self.seal:
+            lines = self._of_turn(self.seal, ledger)
+        else:
+            lines = [f"Verified: write {self.acts[0]['invocation']} of agent {self.acts[0]['agent']}.", ledger]
+        lines += ["Acts:", *map(_act_line, self.acts)] if self.acts else []
+        if self.absent:
+            lines.append(f"Sealed by digest but not in this bundle: {', '.join(self.absent)}.")
+        if self.signer_confirmed:
+            lines.append(f"Signer: {self.fingerprint}, the key that you named.")
+        else:
+            lines.append(f"Signer: {self.fingerprint}, UNCONFIRMED. Anyone can make a bundle with a key of their own:")
+            lines.append("  get the deployment's fingerprint by another route, and pass it as --fingerprint.")
+        return "\n".join(line if line.isprintable() else ascii(line) for line in lines)
+
+    def _of_turn(self, seal: Json, ledger: str) -> list[str]:
         lines = [
             f"Verified: turn {seal['id']} of agent {seal['agent']}, sealed {seal['at']}.",
             f"Outcome: {seal['outcome']}" + (f", with the verdict {seal['verdict']}." if seal["verdict"] else "."),
-            f"Ledger: included in {self.checkpoint.origin} at size {self.checkpoint.size}.",
+            ledger,
             "Steps:",
         ]
         for step in self.steps:
@@ -156,14 +174,13 @@ class Verified:
         for part in seal["parts"]:
             state = "signed" if part["signature"] else "unsigned" if part["digest"] else "reported by the host"
             lines.append(f"  {part['kind']} {part['name']} ({state})")
-        if self.absent:
-            lines.append(f"Sealed by digest but not in this bundle: {', '.join(self.absent)}.")
-        if self.signer_confirmed:
-            lines.append(f"Signer: {self.fingerprint}, the key that you named.")
-        else:
-            lines.append(f"Signer: {self.fingerprint}, UNCONFIRMED. Anyone can make a bundle with a key of their own:")
-            lines.append("  get the deployment's fingerprint by another route, and pass it as --fingerprint.")
-        return "\n".join(line if line.isprintable() else ascii(line) for line in lines)
+        return lines
+
+
+def _act_line(act: Json) -> str:
+    what = ", ".join(f"{each['action']} ({each['operation']}, rows: {each['rows']})" for each in act["writes"])
+    decided = "".join(f"; {each['decision']}: {each['actor']}" for each in act["deciders"])
+    return f"  {act['at']} {act['event']}: {what}, asked by {act['requester']['actor']}{decided}"
 
 
 def verify(data: bytes, fingerprint: str | None = None) -> Verified:
@@ -186,21 +203,30 @@ def verify(data: bytes, fingerprint: str | None = None) -> Verified:
         for turn, steps in bundle["steps"].items():
             check_chain(steps, seals[turn])
     with _step(6, "the bill of materials"):
-        for part in (part for seal in seals.values() for part in seal["parts"] if part["signature"]):
+        acts = _acts(bundle, records)
+        parts = [part for seal in seals.values() for part in seal["parts"] if part["signature"]]
+        for part in [*parts, *(part for act in acts for part in _contracts(act))]:
             signed = signatures.get(part["signature"], {})
             covered = signed.get("subject") == {"kind": part["kind"], "name": part["name"]}
             require(covered and signed["content"] == part["digest"], "a part lacks the signature that it claims")
+        of_writes = _blobs_of_writes(acts, _rulings(acts, records))
     with _step(7, "the contents"):
-        _check_contents(bundle, list(signatures.values()))
+        _check_contents(bundle, list(signatures.values()), of_writes)
     with _step(8, "the manifest"):
         manifest = key.open_envelope(bundle["manifest"], MANIFEST_TYPE)
         require(bundle["manifest"].keys() == {"payloadType", "payload", "signatures"}, "it has an unknown field")
         require(bundle["manifest"]["signatures"][0].keys() == {"keyid", "sig"}, "it has an unknown field")
         rest = {name: section for name, section in bundle.items() if name != "manifest"}
         require(manifest["contents"] == digest(canonical(rest)), "something was added, dropped or moved after export")
-        steps = bundle["steps"][manifest["turn"]]
-        absent = [name for step in steps for name, each in step["blobs"].items() if each not in bundle["blobs"]]
-    return Verified(key.fingerprint, fingerprint is not None, checkpoint, seals[manifest["turn"]], steps, absent)
+        if "turn" in manifest:
+            seal, steps = seals[manifest["turn"]], bundle["steps"][manifest["turn"]]
+            named = {each: name for step in steps for name, each in step["blobs"].items()}
+        else:
+            seal, steps, acts = None, [], [act for act in acts if act["invocation"] == manifest["write"]]
+            require(bool(acts), "it holds no act of that write")
+            named = _blobs_of_writes(acts, _rulings(acts, records))
+        absent = [name for each, name in named.items() if each not in bundle["blobs"]]
+    return Verified(key.fingerprint, fingerprint is not None, checkpoint, seal, steps, acts, absent)
 
 
 def check_chain(steps: Sequence[Json], seal: Json) -> None:
@@ -219,9 +245,41 @@ def _included_record(entry: Json, key: PublicKey, checkpoint: Checkpoint) -> Jso
     return record
 
 
-def _check_contents(bundle: Json, signatures: Sequence[Json]) -> None:
+def _acts(bundle: Json, records: Sequence[Json]) -> list[Json]:
+    steps = (step for turn in bundle["steps"].values() for step in turn if "act" in step["detail"])
+    acts = [{**step["detail"]["act"], "at": step["at"]} for step in steps]
+    acts += [record for record in records if record["kind"] == "act"]
+    return sorted((act for act in acts if "invocation" in act), key=lambda act: act["at"])
+
+
+def _contracts(act: Json) -> list[Json]:
+    return [
+        {"kind": "action", "name": each["action"], "digest": each["contract"], "signature": each["signature"]}
+        for each in act["writes"]
+    ]
+
+
+def _rulings(acts: Sequence[Json], records: Sequence[Json]) -> list[Json]:
+    """The record of each decision that an act names, which must be by that person and of that very change."""
+    changes, found = {record["id"]: record for record in records if record["kind"] == "change"}, []
+    for act in acts:
+        for decider in act["deciders"]:
+            found.append(ruling := changes[decider["record"]])
+            claimed = decider["actor"], f"inbox.{decider['decision']}", act["hash"]
+            require((ruling["actor"], ruling["action"], ruling["detail"]["hash"]) == claimed, "a decision differs")
+    return found
+
+
+def _blobs_of_writes(acts: Sequence[Json], rulings: Sequence[Json]) -> dict[str, str]:
+    named = {ruling["detail"]["reason"]: "reason" for ruling in rulings}
+    for act in acts:
+        named |= {act["hash"]: "change", act["written"]: "written", act["requester"]["end_user"]: "end_user"}
+    return {each: name for each, name in named.items() if each}
+
+
+def _check_contents(bundle: Json, signatures: Sequence[Json], of_writes: dict[str, str]) -> None:
     steps = [step for turn in bundle["steps"].values() for step in turn]
-    sealed = {source["blob"]: "source" for step in steps for source in step["detail"].get("sources", [])}
+    sealed = of_writes | {source["blob"]: "source" for step in steps for source in step["detail"].get("sources", [])}
     sealed |= {each: name for step in steps for name, each in step["blobs"].items()}
     for expected, blob in bundle["blobs"].items():
         require(expected in sealed, "a blob belongs to no step")

@@ -10,5 +10,5 @@ class TrustConfig(AppConfig):
         from apps.evidence.audit import AUDITORS
         from apps.trust.audit import SIGNATURES
 
-        AUDITORS["signature"] = SIGNATURES
+        AUDITORS.append(SIGNATURES)
         import_module("apps.trust.validation")

@@ -27,4 +27,4 @@ def _unrecorded() -> str | None:
     return orphans.values_list("pk", flat=True).first()
 
 
-SIGNATURES = Auditor(_check, _unrecorded)
+SIGNATURES = Auditor("signature", _check, _unrecorded)

@@ -6,7 +6,7 @@ from apps.core.inputs import Input, Name
 from apps.core.principal import Principal
 from apps.core.refusal import Refusal
 from apps.turns import selectors
-from apps.turns.export import export_turn
+from apps.turns.export import download_turn
 from apps.turns.reads import csv_download
 from apps.turns.receipts import receipt_id
 from apps.turns.search import Page, Search, search_turns
@@ -56,10 +56,4 @@ def read_step(principal: Principal, which: Numbered) -> StepContents:
 @endpoints.add("GET", "turns/{turn}/evidence")
 def export_evidence(principal: Principal, which: Which) -> HttpResponse:
     """The turn's bundle, for `assay verify`. It comes bare, with no envelope."""
-    return bundle_download(principal, which.turn)
-
-
-def bundle_download(principal: Principal, turn: str) -> HttpResponse:
-    bundle = export_turn(principal, turn)
-    headers = {"Content-Disposition": f'attachment; filename="assay-turn-{turn}.json"', "Cache-Control": "no-store"}
-    return HttpResponse(bundle, content_type="application/json", headers=headers)
+    return download_turn(principal, which.turn)

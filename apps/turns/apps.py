@@ -13,7 +13,7 @@ class TurnsConfig(AppConfig):
         from apps.turns.lanes import SURFACE_BREACH
         from apps.turns.retained import WITHHELD_ANSWER
 
-        AUDITORS["turn"] = SEALS
+        AUDITORS.append(SEALS)
         register(SURFACE_BREACH)
         register(WITHHELD_ANSWER)
         for module in ("reading", "describing", "selecting", "answering"):

@@ -42,4 +42,4 @@ def _unrecorded() -> str | None:
     return orphans.values_list("id", flat=True).first()
 
 
-SEALS = Auditor(_check, _unrecorded)
+SEALS = Auditor("turn", _check, _unrecorded)

@@ -1,8 +1,11 @@
+from django.http import HttpResponse
+
 from apps.actions.preparing import Request
-from apps.core.api import Endpoints
+from apps.core.api import Endpoints, json_download
 from apps.core.inputs import Input, Name, Text
 from apps.core.principal import Principal
 from apps.writes import selectors, services
+from apps.writes.export import export_write
 from apps.writes.selectors import ActPage, ActSearch, WriteRecord
 from apps.writes.services import DryRun
 
@@ -31,6 +34,12 @@ def list_acts(principal: Principal, search: ActSearch) -> ActPage:
 def read_write(principal: Principal, which: WhichWrite) -> WriteRecord:
     """An invocation in full: who asked and why, the diff, the contract, and its acts."""
     return selectors.read_write(principal, which.id)
+
+
+@endpoints.add("GET", "writes/{id}/evidence")
+def write_evidence(principal: Principal, which: WhichWrite) -> HttpResponse:
+    """The write's bundle, for `assay verify`: the change as shown and as stored, its contract, and every decision."""
+    return json_download(export_write(principal, which.id), f"write-{which.id}")
 
 
 @endpoints.add("POST", "writes/{id}/undo")

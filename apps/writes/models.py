@@ -70,7 +70,7 @@ class Act(models.Model):
 
     class Meta:
         indexes = (
-            models.Index(name="act_by_invocation", fields=["invocation"]),
+            models.Index(name="act_by_invocation", fields=["invocation", "turn"]),
             models.Index(name="act_by_action", fields=["action", "id"]),
             models.Index(name="act_by_agent", fields=["agent", "id"]),
         )

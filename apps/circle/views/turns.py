@@ -18,7 +18,8 @@ from apps.core.principal import Principal
 from apps.core.refusal import Refusal
 from apps.trust.selectors import visible
 from apps.turns import selectors
-from apps.turns.api import bundle_download, step_download
+from apps.turns.api import step_download
+from apps.turns.export import download_turn
 from apps.turns.gates import UNVOUCHED
 from apps.turns.search import Search, search_turns
 from apps.turns.selectors import TurnRecord
@@ -85,7 +86,7 @@ def step_page(request: HttpRequest, turn: str, number: int) -> HttpResponse:
 
 @require_safe
 def bundle(request: HttpRequest, turn: str) -> HttpResponse:
-    return bundle_download(principal_of(request), turn)
+    return download_turn(principal_of(request), turn)
 
 
 def _list_url(query: dict[str, Any]) -> str:

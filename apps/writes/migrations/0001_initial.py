@@ -30,7 +30,7 @@ class Migration(migrations.Migration):
             ],
             options={
                 "indexes": [
-                    models.Index(fields=["invocation"], name="act_by_invocation"),
+                    models.Index(fields=["invocation", "turn"], name="act_by_invocation"),
                     models.Index(fields=["action", "id"], name="act_by_action"),
                     models.Index(fields=["agent", "id"], name="act_by_agent"),
                 ],

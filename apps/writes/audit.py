@@ -1,0 +1,43 @@
+"""Checks the act log against the receipts that were sealed or signed."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+import orjson
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from apps.evidence.audit import Auditor
+from apps.evidence.models import Record
+from apps.evidence.signer import encode
+from apps.evidence.verifier import Json, require
+from apps.turns.models import Step
+from apps.writes.models import Act
+
+
+def _check_sealed(seals: list[Json]) -> None:
+    turns = [seal["id"] for seal in seals]
+    bodies = Step.objects.filter(turn__in=turns, body__contains='"act":').values_list("body", flat=True)
+    receipts = [step["detail"]["act"] for step in map(orjson.loads, bodies) if "act" in step["detail"]]
+    _require_listed(receipts, Act.objects.filter(turn__in=turns))
+
+
+def _check_signed(records: list[Json]) -> None:
+    receipts = [{key: value for key, value in each.items() if key not in ("kind", "id", "at")} for each in records]
+    _require_listed(receipts, Act.objects.filter(record__in=[each["id"] for each in records]))
+
+
+def _require_listed(receipts: list[Json], acts: QuerySet[Act]) -> None:
+    due = Counter((action, each["event"], encode(each)) for each in receipts for action in each["actions"] or [""])
+    lines: Iterable[Act] = acts.filter(invocation__in={each.get("invocation", "") for each in receipts})
+    listed = Counter((line.action, line.event, encode(orjson.loads(line.receipt))) for line in lines)
+    require(listed == due, "the act log differs from the receipts")
+
+
+def _unrecorded() -> str | None:
+    signed = Exists(Record.objects.filter(id=OuterRef("record"), kind="act"))
+    sealed = Exists(Step.objects.filter(turn=OuterRef("turn"), body__contains=OuterRef("invocation")))
+    return Act.objects.filter(~Q(signed), ~Q(sealed)).values_list("id", flat=True).first()
+
+
+IN_TURNS = Auditor("turn", _check_sealed)
+SIGNED_ALONE = Auditor("act", _check_signed, _unrecorded)
