@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from apps.circle.views import home, inbox, jobs, signing, turns
+from apps.circle.views import home, inbox, jobs, signing, turns, writes
 
 urlpatterns = [
     path("", home.home, name="home"),
@@ -15,4 +15,6 @@ urlpatterns = [
     path("turns/<slug:turn>", turns.turn_page, name="turn"),
     path("turns/<slug:turn>/steps/<int:number>", turns.step_page, name="step"),
     path("turns/<slug:turn>/evidence", turns.bundle, name="bundle"),
+    path("writes", writes.act_log, name="acts"),
+    path("writes/<slug:invocation>", writes.write_page, name="write"),
 ]

@@ -66,6 +66,22 @@ FIGURES = {
     ),
 }
 
+# A write's states, and the events of the act log.
+WRITES = {
+    "prepared": Label("Prepared", "plain", "skip", "Nothing is written unless its requester confirms it."),
+    "parked": Label("Parked", "warn", "clock", "It waits for approval. Nothing is written yet."),
+    "performing": Label("Being written", "warn", "clock", "The warehouse has been asked, and Assay awaits its word."),
+    "performed": Label("Performed", "good", "pass", "It was written once, as shown."),
+    "observed": Label("Observed", "plain", "search", "The action only records what it would do. Nothing was written."),
+    "rejected": Label("Rejected", "plain", "refuse", "An approver rejected it. Nothing was written."),
+    "withdrawn": Label("Withdrawn", "plain", "leave", "Its requester withdrew it. Nothing was written."),
+    "expired": Label("Expired", "plain", "clock", "Its time ran out. Nothing was written."),
+    "failed": Label("Failed", "bad", "fail", "Nothing was written."),
+    "refused": Label("Refused", "bad", "refuse"),
+}
+
+_DOORS = {"rest": "REST", "mcp": "MCP", "page": "a page", "inbox": "the inbox", "sweep": "a sweep"}
+
 METHODS = {
     "llm_suggested": "suggested by a model",
     "observed_in_query_log": "seen in the query log",
@@ -101,6 +117,14 @@ _DONE = {
 
 def turn_label(outcome: str, verdict: str | None) -> Label:
     return VERDICTS[verdict] if verdict else OUTCOMES[outcome]
+
+
+def write_label(state: str) -> Label:
+    return WRITES[state]
+
+
+def door(name: str) -> str:
+    return _DOORS.get(name, name)
 
 
 def attempt(tool: str) -> str:
