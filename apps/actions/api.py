@@ -17,8 +17,8 @@ class ActionStandings:
     actions: list[ActionStanding]
 
 
-@endpoints.add("GET", "actions")
-def list_actions(principal: Principal, _: Nothing) -> ActionStandings:
+@endpoints.add("GET", "action-standings")
+def list_action_standings(principal: Principal, _: Nothing) -> ActionStandings:
     """Every action that you may see, with its state and its proof."""
     return ActionStandings([workbench.standing_of(action) for action in visible(principal, Action)])
 
