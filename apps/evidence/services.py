@@ -41,7 +41,7 @@ def record(kind: str, statement: Mapping[str, object], record_id: str | None = N
     return record_id
 
 
-def record_change(principal: Principal, action: str, subject: str, **detail: object) -> str:
+def record_change(principal: Principal, action: str, subject: str, /, **detail: object) -> str:
     return record("change", {"actor": principal.actor, "action": action, "subject": subject, "detail": detail})
 
 
