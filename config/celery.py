@@ -8,16 +8,21 @@ from django.conf import settings
 from django.dispatch import receiver
 
 from apps.jobs.services import queued
+from apps.notifications.services import owed
 
 # It has a worker of its own, so that nothing on it holds up the sweeps.
 LONG_QUEUE = "long"
 RUN_DUE_JOBS = "apps.jobs.tasks.run_due_jobs"
+SEND_DUE_NOTIFICATIONS = "apps.notifications.tasks.send_due_notifications"
 SWEEP_SECONDS = 5
 
-logger = logging.getLogger("assay.jobs")
+logger = logging.getLogger("assay.celery")
 
 app = Celery(
-    "assay", include=[f"apps.{name}.tasks" for name in ("accounts", "inbox", "jobs", "products", "turns", "writes")]
+    "assay",
+    include=[
+        f"apps.{name}.tasks" for name in ("accounts", "inbox", "jobs", "notifications", "products", "turns", "writes")
+    ],
 )
 
 _sweep = min(30, settings.ASSAY_TURN_TIMEOUT)
@@ -49,12 +54,18 @@ app.conf.update(
             "schedule": SWEEP_SECONDS,
             "options": {"expires": 10 * SWEEP_SECONDS},
         },
+        "send due notifications": {
+            "task": SEND_DUE_NOTIFICATIONS,
+            "schedule": SWEEP_SECONDS,
+            "options": {"expires": 10 * SWEEP_SECONDS},
+        },
         "check for drift": {
             "task": "apps.products.tasks.check_for_drift",
             "schedule": settings.ASSAY_DRIFT_INTERVAL,
             "options": {"queue": LONG_QUEUE, "expires": settings.ASSAY_DRIFT_INTERVAL},
         },
         "forget expired sign-ins": {"task": "apps.accounts.tasks.forget_expired_sign_ins", "schedule": 3600},
+        "forget old deliveries": {"task": "apps.notifications.tasks.forget_old_deliveries", "schedule": 3600},
         "forget old jobs": {"task": "apps.jobs.tasks.forget_old_jobs", "schedule": 3600},
     },
 )
@@ -72,15 +83,24 @@ else:
 
 
 @receiver(queued)
-def nudge(**_: object) -> None:
+def nudge_jobs(**_: object) -> None:
+    _nudge(RUN_DUE_JOBS, LONG_QUEUE)
+
+
+@receiver(owed)
+def nudge_notifications(**_: object) -> None:
+    _nudge(SEND_DUE_NOTIFICATIONS, app.conf.task_default_queue)
+
+
+def _nudge(task: str, queue: str) -> None:
     """From another thread, so that no request waits on the broker."""
-    threading.Thread(target=_send_nudge, name="nudge", daemon=True).start()
+    threading.Thread(target=_send_nudge, args=(task, queue), name="nudge", daemon=True).start()
 
 
-def _send_nudge() -> None:
+def _send_nudge(task: str, queue: str) -> None:
     one_try = {"max_retries": 0, "socket_connect_timeout": 5, "socket_timeout": 5}
     try:
         with app.connection_for_write(transport_options=one_try) as connection:
-            app.send_task(RUN_DUE_JOBS, queue=LONG_QUEUE, connection=connection, retry=False, ignore_result=True)
+            app.send_task(task, queue=queue, connection=connection, retry=False, ignore_result=True)
     except Exception as error:
-        logger.warning("The broker took no message (%s), so a job waits for the next sweep.", type(error).__name__)
+        logger.warning("The broker took no message (%s), so the work waits for the next sweep.", type(error).__name__)

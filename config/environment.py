@@ -8,7 +8,7 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from apps.core.refusal import Refusal
 
@@ -16,6 +16,8 @@ from apps.core.refusal import Refusal
 THREADS = 16
 PAGE_THREADS = 4
 MIN_SECRET_LENGTH = 32
+
+_SMTP_PORTS = {"smtp": 587, "smtps": 465, "smtp+insecure": 25}
 
 
 def misconfigured(message: str) -> Refusal:
@@ -89,6 +91,41 @@ def redis_url() -> str | None:
             "ASSAY_REDIS_URL must look like redis://:PASSWORD@HOST:6379/0, the password percent-encoded."
         )
     return url
+
+
+def email() -> dict[str, Any] | None:
+    """The options for Django's SMTP backend."""
+    url = os.environ.get("ASSAY_EMAIL_URL")
+    if not url:
+        return None
+    if not _is_address(url, tuple(_SMTP_PORTS), "/?") or "?" in url or "#" in url:
+        raise misconfigured(
+            "ASSAY_EMAIL_URL must look like smtp://USER:PASSWORD@HOST:587, the user and password percent-encoded. "
+            "That uses STARTTLS; smtps:// uses TLS from the start."
+        )
+    parts = urlsplit(url)
+    username, password = unquote(parts.username or ""), unquote(parts.password or "")
+    if bool(username) != bool(password) or not (username + password).isascii():
+        raise misconfigured("A login in ASSAY_EMAIL_URL needs both a user and a password, in ASCII.")
+    if username and parts.scheme == "smtp+insecure":
+        raise misconfigured("ASSAY_EMAIL_URL would send its password unencrypted. Start it with smtp:// or smtps://.")
+    return {
+        "host": parts.hostname,
+        "port": parts.port or _SMTP_PORTS[parts.scheme],
+        "username": username,
+        "password": password,
+        "use_tls": parts.scheme == "smtp",
+        "use_ssl": parts.scheme == "smtps",
+    }
+
+
+def email_sender() -> str:
+    sender, address = os.environ.get("ASSAY_EMAIL_FROM", ""), r"[\w.+=-]+@[\w.-]+"
+    if not re.fullmatch(rf"(?a:{address})|[\w .'-]+ <(?a:{address})>", sender):
+        raise misconfigured(
+            "ASSAY_EMAIL_URL needs ASSAY_EMAIL_FROM, such as assay@example.com or `Assay <assay@example.com>`."
+        )
+    return sender
 
 
 def public_url(folder: Path) -> str:

@@ -12,8 +12,11 @@ from apps.core.admin import site
 from apps.evidence.models import Record
 from apps.evidence.selectors import verified_statement
 from apps.llm.models import LanguageModel
+from apps.notifications.models import Destination
 from apps.ontology import services as ontology
 from apps.warehouse.models import Connection
+from tests.notifications.outbox import add
+from tests.notifications.receivers import web_server
 from tests.support.browser import signed_in, words
 from tests.support.cast import Caller
 
@@ -101,6 +104,10 @@ def test_every_model_is_shown_none_is_deleted_and_signed_things_do_not_change(ad
     cast.turn("Web leads.")
     Team.objects.create(name="data")
     LanguageModel.objects.create(name="main", model="small")
+    with web_server() as receiver:
+        add(cast, receiver.url)
+    cast.admin.post("/destinations/hook/test")
+    before = acts()
     assert not site.is_registered(Group)
     for model in (entry["model"] for app in admin.get("/admin/").context["app_list"] for entry in app["models"]):
         listing, thing = f"/admin/{model._meta.app_label}/{model._meta.model_name}/", model.objects.first()
@@ -108,10 +115,10 @@ def test_every_model_is_shown_none_is_deleted_and_signed_things_do_not_change(ad
         assert [page.status_code for page in pages] == [200, 200, 403 if model is ApiKey else 200], model
         assert not any("<style" in page.text or "delete_selected" in page.text for page in pages)
         assert admin.post(f"{listing}{thing.pk}/delete/", {"post": "yes"}).status_code == 403
-        if model not in (User, Team, ApiKey, Connection, LanguageModel):
+        if model not in (User, Team, ApiKey, Connection, LanguageModel, Destination):
             for path in ("add/", f"{thing.pk}/change/"):
                 assert admin.post(listing + path, {"name": "other"}).status_code == 403
-    assert acts() == []
+    assert acts() == before
 
 
 def test_a_list_cannot_be_filtered_by_a_hidden_column(admin):

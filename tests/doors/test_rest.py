@@ -13,6 +13,8 @@ from apps.inbox.services import raise_item
 from apps.turns.table import TOOLS
 from config.urls import endpoints
 from tests.jobs.counting import start_counting
+from tests.notifications.outbox import add, give_email, use_mail
+from tests.notifications.receivers import mail_server, web_server
 from tests.support.cast import AGENT, BY_CHANNEL, PRODUCT, connect_as, define
 from tests.support.warehouses import company_in_postgres
 
@@ -88,11 +90,19 @@ CALLS = {
     "POST /users/{name}/link": (None, {"admin"}),
     "GET /teams": (None, {"admin"}),
     "PUT /teams/{name}": ({"members": ["owner"]}, {"admin"}),
+    "GET /destinations": (None, {"admin"}),
+    "POST /destinations": ({"name": "another", "classes": ["incident"]}, {"admin"}),
+    "PUT /destinations/{name}": ({"active": False}, {"admin"}),
+    "POST /destinations/{name}/secret": (None, {"admin"}),
+    "POST /destinations/{name}/test": (None, {"admin"}),
+    "POST /users/{name}/test-email": (None, {"admin"}),
+    "GET /deliveries": (None, {"admin"}),
+    "POST /deliveries/{id}/retry": (None, {"admin"}),
     "GET /evidence/public-key": (None, {*EVERYONE, "agent", "stranger"}),
     "GET /evidence/records": (None, {"admin", "auditor"}),
     "POST /evidence/ledger/check": (None, {"admin", "auditor"}),
 }
-NAMES = {"ontologies": "shop", "users": "approver", "teams": "finance", "products": "sales"}
+NAMES = {"ontologies": "shop", "users": "approver", "teams": "finance", "destinations": "hook", "products": "sales"}
 
 
 def prepared(cast, request, call):
@@ -111,9 +121,26 @@ def prepared(cast, request, call):
         return raise_item(
             "drift", subject="product:sales", owner_id=None if "POST" in call else cast.users["owner"].pk, facts=[]
         )
+    elif any(word in call for word in ("destinations", "deliveries", "test-email")):
+        return request.getfixturevalue("delivery")
     elif "jobs" in call:
         return start_counting(cast).id
     return cast.owner.post("/keys", agent="analyst").data["key"][:24]
+
+
+@pytest.fixture
+def receiver():
+    with web_server() as server:
+        yield server
+
+
+@pytest.fixture
+def delivery(cast, receiver, settings):
+    with mail_server() as mailbox:
+        use_mail(settings, f"smtp+insecure://127.0.0.1:{mailbox.port}")
+        give_email(cast, "approver")
+        add(cast, receiver.url)
+        yield cast.admin.post("/destinations/hook/test").data["id"]
 
 
 @pytest.fixture(scope="module")
@@ -145,6 +172,7 @@ def test_no_two_types_share_a_name_in_the_schema():
 def test_each_operation_admits_whom_it_should_and_matches_its_schema(cast, company_url, openapi, call, request):
     (method, template), (body, admitted) = call.split(), CALLS[call]
     body = {**body, "url": company_url} if call == "POST /connections" else body
+    body = {**body, "url": request.getfixturevalue("receiver").url} if call == "POST /destinations" else body
     path = template.format(
         turn=cast.turn("Web has 540,019.53.", draft="answer" in call).data["turn"],
         name=NAMES.get(template.split("/")[1], "analyst"),

@@ -1,0 +1,54 @@
+"""Makes one attempt at a webhook."""
+
+import asyncio
+import logging
+import re
+import time
+
+import httpx2
+
+from apps.core.secrets import unwrap
+from apps.notifications import messages
+from apps.notifications.failures import Undelivered, too_slow, unreachable
+from apps.notifications.models import Delivery, Destination
+
+# It would log each URL.
+logging.getLogger("httpx2").setLevel(logging.WARNING)
+
+
+def post(delivery: Delivery, destination: Destination, seconds: float) -> None:
+    if not destination.active:
+        raise Undelivered("The destination was switched off.", final=True)
+    headers = {"Content-Type": "application/json", "User-Agent": "Assay"}
+    if destination.format == "slack":
+        body = messages.slack_body(delivery)
+    else:
+        body = messages.json_body(delivery)
+        headers |= messages.signed_headers(unwrap(destination.wrapped_secret), delivery.id, int(time.time()), body)
+    try:
+        reply = asyncio.run(_exchange(unwrap(destination.wrapped_url).decode(), headers, body, seconds))
+    except TimeoutError:
+        raise too_slow(seconds) from None
+    except httpx2.HTTPError as error:
+        raise unreachable(error) from None
+    if not reply.is_success:
+        raise _declined(reply)
+
+
+async def _exchange(url: str, headers: dict[str, str], body: bytes, seconds: float) -> httpx2.Response:
+    """Asynchronous for the one deadline: the client's own timeouts start again with every byte."""
+    # Plain HTTP is only ever to loopback, and a proxy would carry it off the machine.
+    client = httpx2.AsyncClient(timeout=None, follow_redirects=False, trust_env=url.startswith("https:"))
+    async with asyncio.timeout(seconds), client, client.stream("POST", url, headers=headers, content=body) as reply:
+        # The body is left unread.
+        return reply
+
+
+def _declined(reply: httpx2.Response) -> Undelivered:
+    status, wait = reply.status_code, reply.headers.get("Retry-After", "")
+    advice = " Redirects are not followed, so give the final URL." if reply.is_redirect else ""
+    return Undelivered(
+        f"It answered HTTP {status}.{advice}",
+        final=status == httpx2.codes.GONE,
+        wait=int(wait) if re.fullmatch("[0-9]{1,9}", wait) else 0,
+    )
