@@ -19,7 +19,22 @@ from apps.trust import api as trust
 from apps.turns import api as turns
 from apps.writes import api as writes
 
-apis = (turns, writes, trust, ontology, llm, products, actions, agents, inbox, jobs, notifications, accounts, evidence, circle)
+apis = (
+    turns,
+    writes,
+    trust,
+    ontology,
+    llm,
+    products,
+    actions,
+    agents,
+    inbox,
+    jobs,
+    notifications,
+    accounts,
+    evidence,
+    circle,
+)
 endpoints = [endpoint for api in apis for endpoint in api.endpoints]
 
 urlpatterns = [
