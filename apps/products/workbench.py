@@ -1,17 +1,14 @@
-"""What a person does with a product before and after signing: save it, see its grid, try a request, export it."""
+"""What a person does with a product before and after signing: see its grid, try a request, export it."""
 
-import json
 from dataclasses import dataclass
 from typing import Any
 
-import rfc8785
 from django.db import transaction
 from pydantic import Field
 
-from apps.core.inputs import parse
 from apps.core.principal import Principal
 from apps.core.refusal import Refusal
-from apps.evidence.verifier import Json, digest
+from apps.evidence.verifier import digest
 from apps.ontology.exports import Exported
 from apps.ontology.odcs import to_odcs
 from apps.ontology.selectors import Which
@@ -26,9 +23,7 @@ from apps.products.grid import Cell, grain_grid
 from apps.products.models import Product
 from apps.products.reads import ResultColumn, run
 from apps.products.selectors import content_of, facts_under
-from apps.trust.documents import read_documents
 from apps.trust.selectors import find_visible, history, yaml_text
-from apps.trust.services import apply, changing_definitions
 from apps.trust.timeline import note
 from apps.warehouse.client import warehouse_at
 
@@ -51,30 +46,6 @@ class Tried:
     # None where you may see the statement but not its rows.
     rows: list[Any] | None
     truncated: bool
-
-
-def edition(product: Product) -> str:
-    """Moves with its own definition only, where its digest also moves with the ontology."""
-    return digest(rfc8785.dumps(product.document))
-
-
-def save(principal: Principal, given: Json, *, replacing: str | None) -> None:
-    """Keeps any key that is not given. `replacing` is the edition that was edited, or None for a new product."""
-    name = parse(Which, {"name": given.get("name")}).name
-    with changing_definitions():
-        found = Product.objects.filter(name=name).first()
-        if found and replacing is None:
-            raise Refusal("name_taken", f"There is already a {found}. Choose another name.", status=409, path=("name",))
-        if found and replacing != edition(found):
-            message = f"Someone else has saved the {found} since you began. Save again to replace their version."
-            raise Refusal("stale", message, status=409)
-        document = {**(found.document if found else {}), **given, "kind": Product.kind}
-        try:
-            apply(principal, read_documents("form", json.dumps(document).encode()))
-        except Refusal as refusal:
-            # Nobody wrote a file, so its name and line would only puzzle.
-            refusal.message = refusal.message.removeprefix("form:1: ")
-            raise
 
 
 def standing_blueprint(product: Product) -> Blueprint:

@@ -136,7 +136,7 @@ def test_a_database_goes_from_connection_to_signed_product_in_the_browser_alone(
         press("button", "Validate and sign")
         expect(main.locator("samp")).to_have_text([re.compile("^[0-9a-f]{64}$")] * 2)
         press("button", "Sign the product")
-        expect(main.locator(".product-chips .badge")).to_have_text(["Validated", "Signable", "Trusted"])
+        expect(main.locator(".gate-chips .badge")).to_have_text(["Validated", "Signable", "Trusted"])
 
         press("link", "Try it")
         main.get_by_label("Dimension").select_option("region.name")

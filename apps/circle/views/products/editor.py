@@ -1,16 +1,15 @@
-"""The editor. Nothing is kept on the server until it is saved: each button posts the whole form, and gets it back."""
+"""The editor of a product."""
 
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Iterator
 from itertools import islice
 from typing import Any
-from urllib.parse import urlencode
 
 from django import forms
-from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, QueryDict
-from django.shortcuts import redirect, render
+from django.shortcuts import render
 from django.views.decorators.http import require_http_methods
 
+from apps.circle.views.gated.editing import Editing, offer, on_an_ontology
 from apps.circle.views.products.picks import Picker, Picks
 from apps.circle.views.products.reading import find_product, marked
 from apps.core.inputs import parse, parse_json
@@ -18,13 +17,11 @@ from apps.core.pages import ServiceForm, is_htmx, principal_of
 from apps.core.refusal import Refusal
 from apps.evidence.verifier import Json
 from apps.ontology.models import Ontology
-from apps.ontology.selectors import Which, find_readable, knowledge_at, readable_ontologies
-from apps.products import workbench
+from apps.ontology.selectors import knowledge_at
 from apps.products.models import Product
 from apps.products.selectors import manifest_of
 from apps.trust.selectors import visible
 
-OFFERED = 16
 RULE_OFFERS = 500
 
 _END_USER = "end_user."
@@ -49,14 +46,7 @@ class About(ServiceForm):
 
 @require_http_methods(["GET", "HEAD", "POST"])
 def new(request: HttpRequest) -> HttpResponse:
-    principal = principal_of(request)
-    if not principal.builds:
-        raise Refusal("forbidden", "Only an admin or an owner may define a product. Ask one to do it.", status=403)
-    if "ontology" in request.GET:
-        return _editor(request, find_readable(principal, parse(Which, {"name": request.GET["ontology"]}).name), None)
-    if len(ontologies := readable_ontologies(principal)) == 1:
-        return redirect(f"{request.path}?{urlencode({'ontology': ontologies[0].name})}")
-    return render(request, "circle/products/choose.html", {"ontologies": ontologies})
+    return on_an_ontology(request, Product.kind, lambda ontology: _editor(request, ontology, None))
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -75,20 +65,15 @@ def _editor(request: HttpRequest, ontology: Ontology, product: Product | None) -
     products = {each.name: manifest_of(each) for each in [*others, *(product.members.all() if product else ())]}
     picker = Picker(picks, knowledge_at(ontology.name, ontology.revision).facts, products)
     action, _, target = posted.get("act", "").partition(" ")
-    edition = posted.get("edition", workbench.edition(product)) if product else None
+    editing = Editing(request, Product, product)
 
     def save(about: dict[str, Any]) -> HttpResponse:
-        nonlocal edition
         if not (picks.entities or picks.composed_of):
             raise Refusal("invalid_input", "It shows nothing yet. Add a metric, an entity or another product.")
         # A browser sends every line break as two characters.
         about["description"] = about["description"].replace("\r\n", "\n")
         given = {**about, **picks.model_dump(exclude={"opened"}), "ontology": ontology.name, "row_rules": rules}
-        # Once told that someone else has saved, a person may choose to save over that.
-        replacing, edition = edition, workbench.edition(product) if product else None
-        workbench.save(principal, given, replacing=replacing)
-        messages.success(request, f"Saved the product {about['name']}.")
-        return redirect("product", about["name"])
+        return editing.save(given)
 
     form = About(posted) if action == "save" else About()
     form.fields["name"].disabled = product is not None
@@ -101,7 +86,7 @@ def _editor(request: HttpRequest, ontology: Ontology, product: Product | None) -
         "form": form,
         "product": product,
         "ontology": ontology,
-        "edition": edition,
+        "editing": editing,
         "acted_in": action.partition("_")[2] if action.startswith(("add_", "remove_", "bridge_")) else None,
         "target": target,
         "said": picker.act(action, target),
@@ -154,23 +139,11 @@ def _attributes(picker: Picker) -> Iterator[dict[str, Any]]:
 
 
 def _offered(picker: Picker, posted: QueryDict) -> dict[str, Any]:
-    picks, facts, near = picker.picks, picker.facts, picker.neighbours()
-
-    def offer(section: str, words: dict[str, Iterable[str]], first: Container[str] = ()) -> dict[str, Any]:
-        found_it = posted.get("act", "").startswith(f"add_{section} ")
-        sought, left = "" if found_it else posted.get(f"find_{section}", ""), words.keys() - getattr(picks, section)
-        part = sought.strip().casefold()
-        found = [name for name in left if any(part in word.casefold() for word in (name, *words[name]))]
-        found.sort(key=lambda name: (name.casefold() != part, part not in name.casefold(), name not in first, name))
-        more = max(len(found) - OFFERED, 0)
-        return {"section": section, "sought": sought, "names": found[:OFFERED], "more": more, "left": len(left)}
-
+    picks, facts = picker.picks, picker.facts
+    metrics = {name: (each.label, *each.synonyms) for name, each in facts.metrics.items()}
+    entities = {name: (each.label, *each.synonyms, *each.attributes) for name, each in facts.entities.items()}
     return {
-        "metric_offer": offer("metrics", {name: (each.label, *each.synonyms) for name, each in facts.metrics.items()}),
-        "entity_offer": offer(
-            "entities",
-            {name: (each.label, *each.synonyms, *each.attributes) for name, each in facts.entities.items()},
-            near,
-        ),
-        "member_offer": offer("composed_of", dict.fromkeys(picker.products, ())),
+        "metric_offer": offer(posted, "metrics", metrics, picks.metrics),
+        "entity_offer": offer(posted, "entities", entities, picks.entities, picker.neighbours()),
+        "member_offer": offer(posted, "composed_of", dict.fromkeys(picker.products, ()), picks.composed_of),
     }

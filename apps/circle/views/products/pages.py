@@ -1,24 +1,22 @@
-"""The pages that only show."""
+"""The pages that show a product, and the one on which it is signed."""
 
-import rfc8785
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.views.decorators.http import require_safe
+from django.views.decorators.http import require_http_methods, require_safe
 
-from apps.circle.views.products.reading import find_product, grid_table, under_review, viewed
-from apps.circle.views.products.signing import failed_job
+from apps.circle.views.gated.signing import failed_job, sign_report
+from apps.circle.views.products.reading import Viewed, find_product, grid_table, under_review
 from apps.core.pages import principal_of
 from apps.core.refusal import Refusal
-from apps.evidence.verifier import digest
 from apps.ontology.models import Ontology
 from apps.products import workbench
 from apps.products.models import Product
-from apps.trust.selectors import history, visible
+from apps.trust.selectors import visible
 
 
 @require_safe
 def product_list(request: HttpRequest) -> HttpResponse:
-    listed = [viewed(request, product) for product in visible(principal_of(request), Product)]
+    listed = [Viewed.of(request, product) for product in visible(principal_of(request), Product)]
     return render(request, "circle/products/list.html", {"listed": listed, "connected": Ontology.objects.exists()})
 
 
@@ -30,7 +28,7 @@ def overview(request: HttpRequest, name: str) -> HttpResponse:
 
 @require_safe
 def grid(request: HttpRequest, name: str) -> HttpResponse:
-    shown = viewed(request, find_product(request, name))
+    shown = Viewed.of(request, find_product(request, name))
     try:
         context = grid_table(workbench.grid_of(principal_of(request), name).grid)
     except Refusal as refusal:
@@ -40,9 +38,9 @@ def grid(request: HttpRequest, name: str) -> HttpResponse:
 
 @require_safe
 def signatures(request: HttpRequest, name: str) -> HttpResponse:
-    product = find_product(request, name)
-    versions = [
-        (each, digest(rfc8785.dumps(each.content)), digest(rfc8785.dumps(each.report)))
-        for each in history(product).versions
-    ]
-    return render(request, "circle/products/history.html", {"viewed": viewed(request, product), "versions": versions})
+    return render(request, "circle/products/history.html", {"viewed": Viewed.of(request, find_product(request, name))})
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+def sign(request: HttpRequest, name: str) -> HttpResponse:
+    return sign_report(request, Product, name, under_review)

@@ -9,7 +9,7 @@ from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_http_methods, require_safe
 
 from apps.circle.views.products.choices import chosen, dimension_choices, metric_choices
-from apps.circle.views.products.reading import find_product, viewed
+from apps.circle.views.products.reading import Viewed, find_product
 from apps.circle.wording import counted
 from apps.core.inputs import parse
 from apps.core.pages import principal_of
@@ -34,7 +34,7 @@ def views(request: HttpRequest, name: str) -> HttpResponse:
     metrics, dimensions = chosen(request.GET, "metrics"), chosen(request.GET, "dimensions")
     asked = {"name": name, "metrics": metrics, "dimensions": dimensions or None}
     context: dict[str, Any] = {
-        "viewed": viewed(request, product),
+        "viewed": Viewed.of(request, product),
         "metrics": [*metrics, ""],
         "dimensions": [*dimensions, ""],
     }

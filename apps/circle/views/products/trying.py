@@ -11,7 +11,7 @@ from apps.circle.exhibits import step_exhibits
 from apps.circle.views.ontologies.fields import listed
 from apps.circle.views.ontologies.wording import OPS
 from apps.circle.views.products.choices import chosen, dimension_choices, metric_choices
-from apps.circle.views.products.reading import find_product, viewed
+from apps.circle.views.products.reading import Viewed, find_product
 from apps.core.inputs import parse
 from apps.core.pages import is_htmx, principal_of
 from apps.core.refusal import Refusal
@@ -29,7 +29,7 @@ ROWS = 100
 @require_http_methods(["GET", "HEAD", "POST"])
 def try_it(request: HttpRequest, name: str) -> HttpResponse:
     product, posted = find_product(request, name), request.POST
-    context: dict[str, Any] = {"viewed": viewed(request, product)}
+    context: dict[str, Any] = {"viewed": Viewed.of(request, product)}
     running = bool(posted) and is_htmx(request)
     try:
         blueprint = workbench.standing_blueprint(product)

@@ -1,6 +1,7 @@
 from django.urls import path
 
-from apps.circle.views.products import editor, pages, publishing, signing, trying
+from apps.circle.views.gated.signing import validate
+from apps.circle.views.products import editor, pages, publishing, trying
 
 urlpatterns = [
     path("products", pages.product_list, name="products"),
@@ -13,6 +14,6 @@ urlpatterns = [
     path("products/<name>/publish", publishing.views, name="publish_product"),
     path("products/<name>/export", publishing.contract, name="export_product"),
     path("products/<name>/history", pages.signatures, name="product_history"),
-    path("products/<name>/validate", signing.validate, name="validate_product"),
-    path("products/<name>/sign", signing.sign, name="sign_product"),
+    path("products/<name>/validate", validate, {"kind": "product"}, name="validate_product"),
+    path("products/<name>/sign", pages.sign, name="sign_product"),
 ]

@@ -1,5 +1,6 @@
-"""Validating a product, and signing the very report that was shown."""
+"""Validating a thing, and signing the very report that was shown."""
 
+from collections.abc import Callable
 from typing import Any
 from urllib.parse import urlencode, urlsplit
 
@@ -8,9 +9,9 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.views.decorators.http import require_http_methods, require_POST
+from django.views.decorators.http import require_POST
 
-from apps.circle.views.products.reading import find_product, under_review
+from apps.circle.views.gated.reading import Thing, find_named
 from apps.circle.views.signing import Seen, way_back
 from apps.core.inputs import parse
 from apps.core.pages import principal_of
@@ -26,29 +27,30 @@ class Digests(Seen):
 
 
 @require_POST
-def validate(request: HttpRequest, name: str) -> HttpResponse:
-    given = parse(Verifying, {"kind": "product", "name": name, "mode": request.POST.get("mode", "live")})
+def validate(request: HttpRequest, kind: str, name: str) -> HttpResponse:
+    given = parse(Verifying, {"kind": kind, "name": name, "mode": request.POST.get("mode", "live")})
     job = start_validation(principal_of(request), given)
-    back = urlsplit(way_back(request, reverse("product", args=[name])))
+    back = urlsplit(way_back(request, reverse(kind, args=[name])))
     # The page is told of the job, which may have failed before the page is drawn.
     return redirect(back._replace(query=urlencode(QueryDict(back.query).dict() | {"job": job.id})).geturl())
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
-def sign(request: HttpRequest, name: str) -> HttpResponse:
+def sign_report(
+    request: HttpRequest, model: type[Thing], name: str, under_review: Callable[[HttpRequest, Thing], dict[str, Any]]
+) -> HttpResponse:
     principal = principal_of(request)
     principal.require_admin("sign")
-    product, back = find_product(request, name), way_back(request, reverse("product", args=[name]))
+    thing, back = find_named(request, model, name), way_back(request, reverse(model.kind, args=[name]))
 
     def signing(seen: dict[str, Any]) -> HttpResponse:
-        services.sign(principal, product.kind, name, seen=seen["digest"], report=seen["report"])
-        messages.success(request, f"Signed the {product}.")
+        services.sign(principal, thing.kind, name, seen=seen["digest"], report=seen["report"])
+        messages.success(request, f"Signed the {thing}.")
         return redirect(back)
 
     form = Digests(request.POST if request.method == "POST" else None)
     context = {"form": form, "back": back, "failed": failed_job(request)}
     return form.submit(signing) or render(
-        request, "circle/products/sign.html", under_review(request, product) | context
+        request, f"circle/{model.kind}s/sign.html", under_review(request, thing) | context
     )
 
 

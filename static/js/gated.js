@@ -1,8 +1,10 @@
+const CONTROLS = "input, select, textarea";
+
 // A list that ends in a blank row gets another as soon as that one is filled. Without this, each post adds one.
 document.addEventListener("input", ({ target }) => {
   const last = target.closest("[data-grows]")?.lastElementChild;
   if (!last?.contains(target) || !target.value) return;
-  const controls = (row) => (row.matches("select") ? [row] : row.querySelectorAll("input, select"));
+  const controls = (row) => (row.matches(CONTROLS) ? [row] : row.querySelectorAll(CONTROLS));
   const blank = last.cloneNode(true);
   for (const control of controls(blank)) control.value = control.options?.[0].value ?? "";
   last.after(blank);
