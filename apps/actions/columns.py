@@ -12,7 +12,7 @@ from apps.actions.content import Breach
 from apps.actions.manifest import Domain
 from apps.core.refusal import Refusal, nearest, shown
 from apps.ontology.facts import Attribute
-from apps.warehouse.catalogue import NUMBERS, TIMES
+from apps.warehouse.catalogue import MOMENTS, NUMBERS, TIMES
 from apps.warehouse.dialect import Dialect, json_float
 from apps.warehouse.literals import read_literal
 
@@ -101,6 +101,8 @@ class Column:
         """Its JSON form, as a read would give it."""
         if isinstance(cell, dict):
             return cell["hex"]
+        if isinstance(cell, str) and self.shape.type in MOMENTS and cell[10:11] == " ":
+            cell = f"{cell[:10]}T{cell[11:]}"
         with suppress(ArithmeticError, TypeError, ValueError):
             return self._decode(cell) if self._decode and cell is not None else cell
         return cell

@@ -14,10 +14,11 @@ from apps.inbox.models import Item
 from apps.inbox.services import ASSAY
 from apps.writes import four_eyes
 from apps.writes.cases import Case, load
+from apps.writes.endings import end
 from apps.writes.entitlement import require_entitled
 from apps.writes.log import Occasion
 from apps.writes.models import Ending, Invocation
-from apps.writes.performing import attempt, claim, conclude, end, why_it_would_fail
+from apps.writes.performing import attempt, claim, conclude, why_it_would_fail
 from apps.writes.selectors import describe
 
 
@@ -27,7 +28,7 @@ def reseat_parked(agent: Agent) -> None:
     authority = authority_named(agent.name)
     for case in map(load, parked):
         try:
-            decisions.reseat(case.invocation.item, four_eyes.panels(authority, case), authority.owner_id)
+            decisions.reseat(case.item, four_eyes.panels(authority, case), authority.owner_id)
         except Refusal as refusal:
             _fail(case, refusal)
 
@@ -43,7 +44,7 @@ def _vet(item: Item) -> None:
 
 
 def _fail(case: Case, refusal: Refusal) -> bool:
-    if was_open := decisions.call_off(ASSAY, case.invocation.item, "failed"):
+    if was_open := decisions.call_off(ASSAY, case.item, "failed"):
         end(case, "failed", Occasion(ASSAY, "inbox"), refusal)
     return was_open
 
@@ -53,9 +54,9 @@ def _closed(item: Item) -> Sequel | None:
     if item.state != "approved":
         end(case, cast(Ending, item.state), occasion)
         return None
-    if (case.state, case.invocation.hash) != ("parked", item.hash) or not claim(case):
+    if (case.state, case.hash) != ("parked", item.hash) or not (claimed := claim(case)):
         raise broken(f"invocation {case.id} is not the one that was parked")
-    return partial(_perform, authority_named(case.agent), case, occasion)
+    return partial(_perform, authority_named(case.agent), claimed, occasion)
 
 
 def _perform(authority: Authority, case: Case, occasion: Occasion) -> None:

@@ -1,8 +1,8 @@
 """Loads an invocation together with its change, and moves it from one state to the next."""
 
-from dataclasses import dataclass
-from datetime import datetime
-from typing import cast
+from dataclasses import dataclass, fields, replace
+from datetime import UTC, datetime
+from typing import Any
 
 from apps.agents.authority import Authority
 from apps.core.refusal import Refusal, shown
@@ -10,14 +10,7 @@ from apps.core.store import fetch
 from apps.evidence.selectors import blob_texts
 from apps.turns.table import EndUser
 from apps.writes.change import Change
-from apps.writes.models import Invocation, State
-
-_FIELDS = ("id", "agent_id", "state", "hash", "end_user", "written", "requester", "door", "turn")
-_LINKS = ("undoes", "batch", "item", "code")
-_SELECT = (
-    f"SELECT a.name, {', '.join(f'i.{name}' for name in (*_FIELDS, *_LINKS))} "
-    "FROM writes_invocation i JOIN agents_agent a ON a.id = i.agent_id WHERE "
-)
+from apps.writes.models import State
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,36 +23,46 @@ class Asker:
     end_user: EndUser | None
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class Case:
-    invocation: Invocation
+    """An invocation at one moment. The first of its fields are its row's."""
+
+    id: str
+    agent_id: int
+    state: State
+    hash: str
+    end_user_blob: str
+    written: str
+    requester: str
+    door: str
+    turn: str
+    undoes: str
+    batch: str
+    item: str
+    code: str
     agent: str
     change: Change
     end_user: EndUser | None
 
-    @property
-    def id(self) -> str:
-        return self.invocation.id
-
-    @property
-    def state(self) -> State:
-        return cast(State, self.invocation.state)
-
     def as_written(self) -> Change:
-        digest = self.invocation.written
-        return Change.model_validate_json(blob_texts(self.id, [digest])[digest])
+        return Change.model_validate_json(blob_texts(self.id, [self.written])[self.written])
 
-    def move(
-        self, to: State, *, due_at: datetime | None = None, unless_due: datetime | None = None, **links: str
-    ) -> bool:
-        """From the state that it was loaded in. False if something else has moved it first."""
+    def move(self, to: State, due_at: datetime | None = None, **links: Any) -> "Case | None":
+        """None if something else has moved it first, or if it is prepared and its time is up."""
         changes = "".join(f", {name} = %s" for name in links)
-        in_time, deadline = (" AND due_at > %s", [unless_due]) if unless_due else ("", [])
-        sql = f"UPDATE writes_invocation SET state = %s, due_at = %s{changes} WHERE id = %s AND state = %s{in_time}"
-        if moved := bool(fetch(f"{sql} RETURNING 1", to, due_at, *links.values(), self.id, self.state, *deadline)):
-            for name, value in {"state": to, **links}.items():
-                setattr(self.invocation, name, value)
-        return moved
+        sql = f"UPDATE writes_invocation SET state = %s, due_at = %s{changes} WHERE id = %s AND state = %s"
+        values = [to, due_at, *links.values(), self.id, self.state]
+        if self.state == "prepared":
+            sql += f" AND end_user_blob = %s AND due_at {'<=' if to == 'expired' else '>'} %s"
+            values += [self.end_user_blob, datetime.now(UTC)]
+        return replace(self, state=to, **links) if fetch(f"{sql} RETURNING 1", *values) else None
+
+
+_COLUMNS = [each.name for each in fields(Case)][:-3]
+_SELECT = (
+    f"SELECT {', '.join(f'i.{name}' for name in _COLUMNS)}, a.name "
+    "FROM writes_invocation i JOIN agents_agent a ON a.id = i.agent_id WHERE "
+)
 
 
 def load(invocation_id: str) -> Case:
@@ -71,7 +74,7 @@ def load(invocation_id: str) -> Case:
 def load_for(asker: Asker, invocation_id: str) -> Case:
     """Another agent's invocation is refused in the same words as none at all."""
     case = load(invocation_id)
-    if case.invocation.agent_id != asker.authority.agent_id:
+    if case.agent_id != asker.authority.agent_id:
         raise no_such_invocation(invocation_id)
     if case.end_user and asker.end_user and case.end_user.id != asker.end_user.id:
         message = "That invocation was prepared for another end user. Prepare one for this end user."
@@ -91,9 +94,10 @@ def no_such_invocation(invocation_id: str) -> Refusal:
 
 
 def _loaded(test: str, *values: object) -> Case | None:
-    for agent, *row in fetch(_SELECT + test, *values):
-        found = Invocation(**dict(zip((*_FIELDS, *_LINKS), row, strict=True)))
-        texts = blob_texts(found.id, [each for each in (found.hash, found.end_user) if each])
-        end_user = EndUser.model_validate_json(texts[found.end_user]) if found.end_user else None
-        return Case(found, agent, Change.model_validate_json(texts[found.hash]), end_user)
+    for *row, agent in fetch(_SELECT + test, *values):
+        own = dict(zip(_COLUMNS, row, strict=True))
+        shown_as, whose = own["hash"], own["end_user_blob"]
+        texts = blob_texts(own["id"], [shown_as, whose] if whose else [shown_as])
+        end_user = EndUser.model_validate_json(texts[whose]) if whose else None
+        return Case(**own, agent=agent, change=Change.model_validate_json(texts[shown_as]), end_user=end_user)
     return None

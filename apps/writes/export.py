@@ -33,7 +33,7 @@ def export_write(principal: Principal, invocation_id: str) -> bytes:
         case.id,
         record_ids={*steps, *signatures, *records},
         steps=steps,
-        blobs=_blobs_named(case.id, case.invocation.item, records),
+        blobs=_blobs_named(case.id, case.item, records),
         documents=documents,
         withheld=[],
     )

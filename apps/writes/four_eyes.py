@@ -20,7 +20,7 @@ def quorums(authority: Authority, case: Case) -> dict[str, int]:
     needed = {}
     for action, writes in case.change.by_action().items():
         contract, rows = contract_of(writes[0]), [row for write in writes for row in write.rows]
-        if quorum := quorum_for(contract, rows, undoing=bool(case.invocation.undoes)):
+        if quorum := quorum_for(contract, rows, undoing=bool(case.undoes)):
             needed[action] = max(quorum, authority.profile.quorum)
     return needed
 
@@ -47,13 +47,13 @@ def park(authority: Authority, case: Case) -> Item:
         datetime.now(UTC) + case.change.lifetime,
         owner_id=authority.owner_id,
         facts=summary(case.change.writes),
-        turn=case.invocation.turn,
+        turn=case.turn,
         reference=case.id,
-        hash=case.invocation.hash,
+        hash=case.hash,
     )
 
 
 def _requesters(case: Case) -> frozenset[int]:
-    kind, _, name = case.invocation.requester.partition(":")
+    kind, _, name = case.requester.partition(":")
     known_as = [*([name] if kind == "user" else []), *([case.end_user.id] if case.end_user else [])]
     return frozenset(person.pk for each in known_as for person in people_known_as(each))

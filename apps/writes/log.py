@@ -35,19 +35,18 @@ class Outcome:
 
 
 def log(case: Case, event: Event, occasion: Occasion, refusal: Refusal | None = None) -> Outcome:
-    invocation = case.invocation
-    rulings = Ruling.objects.filter(item=invocation.item).select_related("user") if invocation.item else None
+    rulings = Ruling.objects.filter(item=case.item).select_related("user") if case.item else None
     receipt = {
         "invocation": case.id,
-        "hash": invocation.hash,
-        "written": invocation.written or None,
-        "undoes": invocation.undoes or None,
+        "hash": case.hash,
+        "written": case.written or None,
+        "undoes": case.undoes or None,
         "writes": [_named(write) for write in case.change.writes],
         "requester": {
-            "actor": invocation.requester,
-            "door": invocation.door,
-            "turn": invocation.turn or None,
-            "end_user": invocation.end_user or None,
+            "actor": case.requester,
+            "door": case.door,
+            "turn": case.turn or None,
+            "end_user": case.end_user_blob or None,
         },
         "deciders": [
             {"actor": f"user:{each.user.name}", "decision": each.decision, "record": each.record_id}
@@ -55,7 +54,7 @@ def log(case: Case, event: Event, occasion: Occasion, refusal: Refusal | None = 
         ],
     }
     actions = list(case.change.by_action())
-    return Outcome(case, _append(invocation.agent_id, case.agent, actions, event, receipt, occasion, refusal), refusal)
+    return Outcome(case, _append(case.agent_id, case.agent, actions, event, receipt, occasion, refusal), refusal)
 
 
 def log_refusal(asker: Asker, actions: list[str], refusal: Refusal, turn: str | None) -> Json:

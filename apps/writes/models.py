@@ -20,7 +20,7 @@ class Invocation(models.Model):
     state = models.TextField()
     # These three are digests of blobs: the change as shown, whom it is for, and the change as stored.
     hash = models.TextField()
-    end_user = models.TextField(blank=True)
+    end_user_blob = models.TextField(blank=True)
     written = models.TextField(blank=True)
     # Who asked, by which door, and in which turn.
     requester = models.TextField()

@@ -7,10 +7,12 @@ from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from functools import partial
 from itertools import combinations
+from typing import Any
 
 from pydantic_core import to_json
 
 from apps.actions.changes import RowChange, Write
+from apps.actions.performing import Parts
 from apps.actions.preparing import Request, rows_for, rows_to_undo, wish_of
 from apps.core.refusal import Refusal
 from apps.core.store import exclusive, insert, new_id
@@ -51,7 +53,7 @@ def prepare(asker: Asker, action: str, request: Request, retry_key: str | None) 
 def prepare_undo(asker: Asker, done: Case, retry_key: str | None) -> Recording:
     def draft() -> tuple[list[Write], str]:
         if done.state != "performed":
-            problem = f"is part of {done.invocation.batch}: undo that" if done.invocation.batch else f"is {done.state}"
+            problem = f"is part of {done.batch}: undo that" if done.batch else f"is {done.state}"
             raise Refusal("not_undoable", f"Only a performed write is undone, and this one {problem}.", status=409)
         written, writes = done.as_written(), []
         for was, write in reversed(written.parts()):
@@ -66,7 +68,7 @@ def prepare_undo(asker: Asker, done: Case, retry_key: str | None) -> Recording:
 
 
 def prepare_batch(asker: Asker, invocations: Sequence[str], retry_key: str | None) -> Recording:
-    members = [load_for(asker, each) for each in dict.fromkeys(invocations)]
+    members = [load_for(asker, each) for each in invocations]
 
     def draft() -> tuple[list[Write], str]:
         _require_batchable(asker, members)
@@ -75,9 +77,9 @@ def prepare_batch(asker: Asker, invocations: Sequence[str], retry_key: str | Non
         return [write for member in members for write in member.change.writes], members[0].change.database
 
     def gathering(turn: str | None) -> Outcome:
-        outcome, now = recording(turn), datetime.now(UTC)
+        outcome = recording(turn)
         for member in members if outcome.receipt else ():
-            if not member.move("batched", unless_due=now, batch=outcome.case.id):
+            if not member.move("batched", batch=outcome.case.id):
                 raise _unbatchable(f"{member.id} is no longer prepared")
         return outcome
 
@@ -121,23 +123,21 @@ def _once(asker: Asker, asked: object, key: str | None, draft: Drafting, undoes:
 
 def _create(asker: Asker, change: Change, retry_key: str, undoes: str, turn: str | None) -> Outcome:
     sealed, whose = change.sealed(), end_user_blobs(asker.end_user)
-    row: dict[str, object] = {
-        "id": (invocation_id := new_id()),
+    row: dict[str, Any] = {
+        "id": new_id(),
         "agent_id": asker.authority.agent_id,
         "state": "prepared",
         "hash": sealed.digest,
-        "end_user": whose[0].digest if whose else "",
+        "end_user_blob": whose[0].digest if whose else "",
         "requester": asker.actor,
         "door": asker.door,
         "turn": turn or "",
-        "retry_key": retry_key,
         "undoes": undoes,
-        "due_at": datetime.now(UTC) + change.lifetime,
         **dict.fromkeys(("written", "batch", "item", "code"), ""),
     }
-    insert(Invocation, row)
-    keep_blobs(invocation_id, [sealed, *whose])
-    case = Case(Invocation(**row), asker.authority.agent["name"], change, asker.end_user)
+    case = Case(**row, agent=asker.authority.agent["name"], change=change, end_user=asker.end_user)
+    insert(Invocation, {**row, "retry_key": retry_key, "due_at": datetime.now(UTC) + change.lifetime})
+    keep_blobs(case.id, [sealed, *whose])
     return log(case, "prepared", Occasion(asker.actor, asker.door, turn))
 
 
@@ -146,8 +146,10 @@ def _write(granted: GrantedAction, rows: list[RowChange], *, backwards: bool = F
 
 
 def _require_batchable(asker: Asker, members: Sequence[Case]) -> None:
+    if len({member.id for member in members}) < len(members):
+        raise _unbatchable("one is named twice")
     for member in members:
-        if member.state != "prepared" or member.invocation.undoes or len(member.change.writes) > 1:
+        if member.state != "prepared" or member.undoes or len(member.change.writes) > 1:
             raise _unbatchable(f"{member.id} is not a single, prepared invocation")
         # Otherwise the batch would forget who must not approve it.
         if member.end_user and not asker.end_user:
@@ -157,6 +159,10 @@ def _require_batchable(asker: Asker, members: Sequence[Case]) -> None:
         raise _unbatchable("they write through different connections")
     if len({contract.manifest.posture == "observe" for contract, _ in parts}) > 1:
         raise _unbatchable("some of their actions only observe, and the others write")
+    _require_apart(parts)
+
+
+def _require_apart(parts: Parts) -> None:
     touched: dict[str, list[RowChange]] = {}
     for contract, write in parts:
         for row in (row for row in write.rows if len(row.key) == len(contract.key) > 0):

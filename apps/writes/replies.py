@@ -42,14 +42,14 @@ class Prepared(Progress):
 
 
 def progress(case: Case) -> Progress:
-    leader = load(case.invocation.batch) if case.invocation.batch else case
-    found = Progress(invocation=case.id, state=leader.state, hash=case.invocation.hash)
+    leader = load(case.batch) if case.batch else case
+    found = Progress(invocation=case.id, state=leader.state, hash=case.hash)
     if leader is not case:
         found["batch"] = leader.id
-    if item := leader.invocation.item:
+    if item := leader.item:
         found["item"], found["link"] = item, link_to(item)
-    if leader.invocation.code:
-        found["code"] = leader.invocation.code
+    if leader.code:
+        found["code"] = leader.code
     if case.state == "performed" and any(row.before is None for write in case.change.writes for row in write.rows):
         written = ((contract, row) for contract, write in case.as_written().parts() for row in write.rows)
         found["inserted"] = [shown_image(contract, row.key) for contract, row in written if row.before is None]

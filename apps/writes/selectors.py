@@ -94,7 +94,7 @@ class WriteRecord:
 
 def read_write(principal: Principal, invocation_id: str) -> WriteRecord:
     case = find_write(principal, invocation_id)
-    record, is_theirs = describe(case), case.invocation.requester == principal.actor
+    record, is_theirs = describe(case), case.requester == principal.actor
     is_undoable = all(
         row.verb == "update" or (contract.manifest.undo and not write.reversed)
         for contract, write in case.change.parts()
@@ -122,7 +122,7 @@ def manages(principal: Principal, case: Case) -> bool:
 
 def describe(case: Case) -> WriteRecord:
     """For a caller that has authorised the reader."""
-    invocation, stands = case.invocation, progress(case)
+    stands = progress(case)
     undos = Invocation.objects.filter(undoes=case.id, undoes__gt="", state__in=("parked", "performing", "performed"))
     contracts = [
         SignedAction(
@@ -142,18 +142,18 @@ def describe(case: Case) -> WriteRecord:
         id=case.id,
         agent=case.agent,
         state=stands["state"],
-        hash=invocation.hash,
+        hash=case.hash,
         code=stands.get("code"),
-        requester=invocation.requester,
+        requester=case.requester,
         end_user=case.end_user.id if case.end_user else None,
-        door=invocation.door,
-        turn=invocation.turn or None,
-        question=text_of(first_step(invocation.turn), "question") if invocation.turn else None,
+        door=case.door,
+        turn=case.turn or None,
+        question=text_of(first_step(case.turn), "question") if case.turn else None,
         diff=case.change.diff(),
         contracts=contracts,
         item=stands.get("item"),
-        batch=invocation.batch or None,
-        undoes=invocation.undoes or None,
+        batch=case.batch or None,
+        undoes=case.undoes or None,
         undone_by=undos.order_by("-id").values_list("id", flat=True).first(),
         acts=[_line(act) for act in acts],
     )
@@ -175,7 +175,7 @@ def _owns(principal: Principal, case: Case) -> bool:
     """The agent, or every action in the change."""
     names = case.change.by_action().keys()
     agents, actions = (model.objects.filter(owner__in=principal.parties) for model in (Agent, Action))
-    return agents.filter(pk=case.invocation.agent_id).exists() or actions.filter(name__in=names).count() == len(names)
+    return agents.filter(pk=case.agent_id).exists() or actions.filter(name__in=names).count() == len(names)
 
 
 def _line(act: Act) -> ActLine:

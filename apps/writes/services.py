@@ -15,7 +15,7 @@ from apps.core.store import writing
 from apps.evidence.services import record_change
 from apps.trust.selectors import find
 from apps.warehouse.client import warehouse_at
-from apps.writes import performing, preparing
+from apps.writes import confirming, preparing
 from apps.writes.cases import Asker, Case
 from apps.writes.preparing import Recording
 from apps.writes.selectors import WriteRecord, find_write, manages, read_write
@@ -37,12 +37,12 @@ def undo(principal: Principal, invocation_id: str, door: str) -> WriteRecord:
 
 def confirm(principal: Principal, invocation_id: str, shown_hash: str, door: str) -> WriteRecord:
     case, asker = _taken_up(principal, invocation_id, door)
-    return _recorded(principal, performing.confirm(asker, case, shown_hash))
+    return _recorded(principal, confirming.confirm(asker, case, shown_hash))
 
 
 def withdraw(principal: Principal, invocation_id: str, door: str) -> WriteRecord:
     case, asker = _taken_up(principal, invocation_id, door)
-    return _recorded(principal, performing.withdraw(asker, case))
+    return _recorded(principal, confirming.withdraw(asker, case))
 
 
 def dry_run(principal: Principal, name: str, request: Request) -> DryRun:

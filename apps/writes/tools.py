@@ -15,7 +15,7 @@ from apps.core.refusal import Refusal
 from apps.inbox.selectors import Listing, link_to, list_items
 from apps.turns.reads import require_room
 from apps.turns.table import Call, Done, Finishing, InTurn, tool
-from apps.writes import performing, preparing
+from apps.writes import confirming, preparing
 from apps.writes.cases import Asker, load_for
 from apps.writes.entitlement import granted_action
 from apps.writes.log import Outcome, log_refusal
@@ -97,8 +97,8 @@ def confirm_action(call: Call, given: Confirmation) -> Finishing[Progress]:
     """Confirms a prepared change that the user has agreed to. It is then performed, parked for people to approve, or
     only observed. Say that it is done only if `state` is performed. Calling this again never writes twice."""
     case = load_for(asker := _asker(call), given.invocation)
-    finishing = _logged(asker, list(case.change.by_action()), told, performing.confirm, case, given.hash)
-    return Finishing(finishing.finish, irrevocable=case.state == "performing")
+    finishing = _logged(asker, list(case.change.by_action()), told, confirming.confirm, case, given.hash)
+    return Finishing(finishing.finish, irrevocable=True)
 
 
 @tool(("GET", "invocations/{invocation}"))
@@ -121,7 +121,7 @@ def undo_action(call: Call, given: Undoing) -> Finishing[Prepared]:
 def withdraw_action(call: Call, given: WhichInvocation) -> Finishing[Progress]:
     """Calls off an invocation that is prepared, or that waits for approval."""
     case = load_for(asker := _asker(call), given.invocation)
-    return _logged(asker, list(case.change.by_action()), told, performing.withdraw, case)
+    return _logged(asker, list(case.change.by_action()), told, confirming.withdraw, case)
 
 
 @tool(("POST", "batches"), keeps_request=True)

@@ -42,7 +42,7 @@ class Migration(migrations.Migration):
                 ("id", models.TextField(primary_key=True, serialize=False)),
                 ("state", models.TextField()),
                 ("hash", models.TextField()),
-                ("end_user", models.TextField(blank=True)),
+                ("end_user_blob", models.TextField(blank=True)),
                 ("written", models.TextField(blank=True)),
                 ("requester", models.TextField()),
                 ("door", models.TextField()),

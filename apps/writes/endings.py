@@ -1,0 +1,44 @@
+"""Ends an invocation, and answers whoever comes after that. Each function joins its caller's transaction."""
+
+from apps.core.refusal import Refusal
+from apps.inbox import decisions
+from apps.notifications.services import tell_host
+from apps.writes.cases import Case, load
+from apps.writes.log import Occasion, Outcome, log
+from apps.writes.models import Ending
+
+
+def end(case: Case, state: Ending, occasion: Occasion, refusal: Refusal | None = None, written: str = "") -> Outcome:
+    """If something else has ended it first, that stands."""
+    if not (ended := case.move(state, code=refusal.code if refusal else "", written=written)):
+        return as_it_stands(load(case.id)) if state == "expired" else overtaken(case, occasion)
+    if case.item:
+        decisions.conclude(case.item, state)
+    # A host that is waiting for this very reply needs no webhook.
+    if case.item or (case.state == "performing" and not occasion.turn):
+        tell_host(case.agent, f"write.{state}", {"invocation": case.id, "state": state, "code": ended.code or None})
+    return log(ended, state, occasion, refusal)
+
+
+def overtaken(case: Case, occasion: Occasion) -> Outcome:
+    """It could not be moved on: either it has been already, or its time is up."""
+    if (now := load(case.id)).state != "prepared":
+        return as_it_stands(now)
+    outcome = end(now, "expired", occasion)
+    return Outcome(outcome.case, outcome.receipt, as_it_stands(outcome.case).refusal)
+
+
+def as_it_stands(case: Case) -> Outcome:
+    """The answer to a confirmation that comes again, or too late."""
+    if case.state == "failed":
+        message = f"This write failed ({case.code}), and nothing was written. Prepare it again."
+        return Outcome(case, refusal=Refusal(case.code, message, status=409))
+    is_over = case.state in ("batched", "rejected", "withdrawn", "expired")
+    return Outcome(case, refusal=too_late(case) if is_over else None)
+
+
+def too_late(case: Case) -> Refusal:
+    if case.state == "batched":
+        return Refusal("batched", f"It is part of {case.batch}. Use that invocation.", status=409)
+    code = "expired" if case.state == "expired" else "already_decided"
+    return Refusal(code, f"This invocation is already {case.state}. Prepare a new one if it is wanted.", status=409)

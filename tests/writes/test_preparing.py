@@ -1,0 +1,134 @@
+import pytest
+
+from tests.writes.desk import changes
+
+KINDS = """
+CREATE TABLE thing (
+    id integer PRIMARY KEY, whole integer, exact numeric(6, 2), near real, flag boolean, words varchar(20),
+    day date, moment timestamp, zoned timestamptz, clock time
+);
+INSERT INTO thing (id) VALUES (1);
+"""
+VALUES = {
+    "whole": ("7", 7),
+    "exact": (1.5, "1.50"),
+    "near": ("0.1", 0.1),
+    "flag": (True, True),
+    "words": ("O'Neil; -- $1 %s ?", "O'Neil; -- $1 %s ?"),
+    "day": ("2024-02-29", "2024-02-29"),
+    "moment": ("2024-02-29T10:30:00", "2024-02-29T10:30:00"),
+    "zoned": ("2024-02-29T12:30:00+02:00", "2024-02-29T10:30:00+00:00"),
+    "clock": ("09:05", "09:05:00"),
+}
+
+
+def test_a_prepare_shows_the_diff_and_writes_nothing(new_desk):
+    desk = new_desk(shows=["name"])
+    prepared = desk.prepare(2, "13")
+    (line,) = prepared.data["diff"]
+    assert (prepared.data["state"], changes(prepared)) == ("prepared", [("price", "12.50", "13.00")])
+    assert (line["key"], line["context"], desk.price(2)) == ({"id": 2}, {"name": "teapot"}, 12.5)
+
+
+def test_what_the_contract_does_not_allow_is_refused(new_desk):
+    attributes = {
+        "price": {"min": 1, "max": 100},
+        "status": {"values": ["listed", "retired"]},
+        "note": {"pattern": "[a-z ]*", "max_length": 10, "nullable": True},
+    }
+    desk = new_desk(attributes=attributes)
+    cases = [
+        ({"id": 1}, {"price": "100.01"}, "outside_domain"),
+        ({"id": 1}, {"price": 0}, "outside_domain"),
+        ({"id": 1}, {"price": "1.005"}, "outside_domain"),
+        ({"id": 1}, {"price": "NaN"}, "outside_domain"),
+        ({"id": 1}, {"price": None}, "outside_domain"),
+        ({"id": 1}, {"price": [2]}, "outside_domain"),
+        ({"id": 1}, {"status": "Retired"}, "outside_domain"),
+        ({"id": 1}, {"note": "fine\n1"}, "outside_domain"),
+        ({"id": 1}, {"note": "much too long"}, "outside_domain"),
+        ({"id": 1}, {"note": "\x00"}, "outside_domain"),
+        ({"id": 1}, {"name": "urn"}, "unknown_member"),
+        ({"id": 1}, {"id": 9}, "unknown_member"),
+        ({"name": "mug"}, {"price": 2}, "unknown_member"),
+        ({}, {"price": 2}, "invalid_input"),
+        ({"id": [1, 2]}, {"price": 2}, "too_many_rows"),
+        ({"id": "1 OR 1=1"}, {"price": 2}, "outside_domain"),
+        ({"id": None}, {"price": 2}, "outside_domain"),
+        ({"id": 2**40}, {"price": 2}, "no_such_row"),
+        ({"id": 1}, {"price": "20.0", "note": None}, "no_change"),
+        ({"id": 1}, {}, "no_change"),
+    ]
+    assert [desk.ask("set_price", key, values).code for key, values, _ in cases] == [code for *_, code in cases]
+    assert desk.ask("other", {"id": 1}, {"price": 2}).code == "not_granted"
+    assert set(desk.events()) == {"refused"}
+
+
+def test_each_type_is_written_as_shown_and_then_taken_back(new_desk):
+    desk = new_desk(KINDS, name="fill", entity="thing", attributes=list(VALUES), posture="enforce")
+    given = {name: value for name, (value, _) in VALUES.items()}
+    done = desk.perform(desk.ask("fill", {"id": 1}, given))
+    assert {name: after for name, _, after in changes(done)} == {name: shown for name, (_, shown) in VALUES.items()}
+    assert desk.ask("fill", {"id": 1}, given).code == "no_change"
+    assert desk.ask("fill", {"id": 1}, {"zoned": "2024-02-29T12:30:00"}).code == "outside_domain"
+    desk.perform(desk.on(done, "undo"))
+    assert desk.shop.sql("SELECT * FROM thing") == [(1, *[None] * len(VALUES))]
+
+
+def test_several_rows_change_together_up_to_the_bound(new_desk):
+    more = """CREATE TABLE line (bill integer, n integer, paid boolean, PRIMARY KEY (bill, n));
+    INSERT INTO line VALUES (1, 1, false), (1, 2, true), (1, 3, false), (2, 1, false)"""
+    desk = new_desk(more, name="pay", entity="line", attributes=["paid"], max_rows=3, posture="enforce")
+    assert desk.ask("pay", {"bill": [1, 2]}, {"paid": True}).code == "too_many_rows"
+    assert desk.ask("pay", {"bill": 1, "n": [1, 9]}, {"paid": True}).code == "no_such_row"
+    prepared = desk.ask("pay", {"bill": 1}, {"paid": True})
+    assert [each["key"]["n"] for each in prepared.data["diff"]] == [1, 3]
+    desk.shop.sql("INSERT INTO line VALUES (1, 4, false)")
+    desk.perform(prepared)
+    assert desk.shop.sql("SELECT bill, n FROM line WHERE NOT paid ORDER BY 1") == [(1, 4), (2, 1)]
+
+
+def test_conditions_hold_of_the_row_as_it_is_and_as_it_would_be(new_desk):
+    desk = new_desk(conditions=["status = 'listed'", "new.price <= old.price * 1.1"], compare="shown")
+    assert (desk.prepare(1, "22").status, desk.prepare(1, "22.01").code) == ("success", "condition_failed")
+    parked = desk.park(1, "22")
+    desk.shop.sql("UPDATE item SET status = 'retired'")
+    assert (desk.decide(parked).code, desk.price()) == ("condition_failed", 20)
+    assert "status = 'listed'" in desk.prepare(2, "13").message
+
+
+def test_a_retry_is_the_same_invocation_even_after_it_was_performed(desk):
+    first = desk.perform(desk.prepare(idempotency_key="k"))
+    again = desk.prepare(idempotency_key="k")
+    assert (again.data["invocation"], again.data["state"]) == (first.data["invocation"], "performed")
+    assert (again.data["hash"], changes(again)) == (first.data["hash"], changes(first))
+    assert desk.prepare(price="26", idempotency_key="k").code == "key_reused"
+    assert desk.prepare(idempotency_key="k", end_user={"id": "someone"}).code == "key_reused"
+    assert desk.events() == ["prepared", "parked", "performed", "refused", "refused"]
+
+
+def test_a_deleted_rows_sensitive_attributes_are_not_shown(new_desk):
+    more = """CREATE TABLE lead (id integer PRIMARY KEY, stage text, email text);
+    INSERT INTO lead VALUES (1, 'new', 'a@b.org')"""
+    desk = new_desk(more, name="drop", entity="lead", operation="delete", attributes={}, undo=True)
+    done = desk.perform(desk.ask("drop", {"id": 1}))
+    undone = desk.perform(desk.on(done, "undo"))
+    assert changes(done) == [("stage", "new", None), ("id", 1, None)]
+    assert b"a@b.org" not in done.raw + undone.raw
+    assert desk.shop.sql("SELECT * FROM lead") == [(1, "new", "a@b.org")]
+
+
+def test_an_agent_is_told_what_it_may_change(desk):
+    (offer,) = desk.agent.get("/actions").data["actions"]
+    assert offer["terms"]["attributes"] == [{"name": "price", "type": "decimal", "min": "0", "max": "100"}]
+    desk.shop.define(max_rows=2)
+    assert desk.agent.get("/actions").data["actions"] == [{"name": "set_price", "available": False}]
+    assert desk.prepare().code == "not_trusted"
+
+
+@pytest.mark.parametrize(("said", "verdict"), [("25.00", "verified"), ("52.00", "findings")])
+def test_an_answers_figures_are_traced_to_the_diff(desk, said, verdict):
+    turn = desk.agent.post("/turns", question="Raise the kettle's price.").data["turn"]
+    desk.prepare(turn=turn)
+    answer = desk.agent.post(f"/turns/{turn}/answer", answer=f"The price would go from 20.00 to {said}.")
+    assert answer.data["verdict"] == verdict
