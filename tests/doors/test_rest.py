@@ -20,6 +20,13 @@ from tests.support.warehouses import company_in_postgres
 
 EVERYONE = {"admin", "owner", "approver", "auditor", "outsider"}
 WATCHERS = {"admin", "auditor", "owner"}
+RENAMING = {
+    "ontology": "shop",
+    "connection": "shop",
+    "entity": "region",
+    "operation": "update",
+    "attributes": {"name": {}},
+}
 
 # Every operation in the API, with a good body and those who may call it. An operation that is missing here fails.
 CALLS = {
@@ -70,6 +77,10 @@ CALLS = {
     "POST /products/{name}/try": (BY_CHANNEL, {"admin", "auditor"}),
     "GET /products/{name}/export": (None, {"admin", "auditor"}),
     "POST /products/{name}/views": (None, {"admin", "auditor"}),
+    "GET /action-standings": (None, EVERYONE),
+    "GET /actions/{name}": (None, WATCHERS),
+    "GET /actions/{name}/access": (None, WATCHERS),
+    "POST /actions/access": (RENAMING, {"admin", "owner", "outsider"}),
     "GET /inbox": (None, EVERYONE),
     "GET /inbox/{id}": (None, WATCHERS),
     "POST /inbox/{id}/decision": ({"decision": "acknowledge"}, {"admin"}),
@@ -102,7 +113,14 @@ CALLS = {
     "GET /evidence/records": (None, {"admin", "auditor"}),
     "POST /evidence/ledger/check": (None, {"admin", "auditor"}),
 }
-NAMES = {"ontologies": "shop", "users": "approver", "teams": "finance", "destinations": "hook", "products": "sales"}
+NAMES = {
+    "ontologies": "shop",
+    "users": "approver",
+    "teams": "finance",
+    "destinations": "hook",
+    "products": "sales",
+    "actions": "rename",
+}
 
 
 def prepared(cast, request, call):
@@ -117,6 +135,8 @@ def prepared(cast, request, call):
     elif "views" in call:
         connect_as("shop", company_in_postgres(request.getfixturevalue("postgres")))
         define(PRODUCT, sign=True)
+    elif call.startswith("GET /actions/"):
+        define(RENAMING | {"kind": "action", "name": "rename", "owner": "owner"})
     elif "inbox" in call:
         return raise_item(
             "drift", subject="product:sales", owner_id=None if "POST" in call else cast.users["owner"].pk, facts=[]
