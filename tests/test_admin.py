@@ -15,6 +15,7 @@ from apps.llm.models import LanguageModel
 from apps.notifications.models import Destination
 from apps.ontology import services as ontology
 from apps.warehouse.models import Connection
+from tests.actions.shop import Shop
 from tests.notifications.outbox import add
 from tests.notifications.receivers import web_server
 from tests.support.browser import signed_in, words
@@ -100,7 +101,8 @@ def test_connecting_holds_no_transaction_and_never_shows_the_string(admin, compa
         assert not any(secret in response.text for secret in (company_url, "hunter2", stored.wrapped_url))
 
 
-def test_every_model_is_shown_none_is_deleted_and_signed_things_do_not_change(admin, cast):
+def test_every_model_is_shown_none_is_deleted_and_signed_things_do_not_change(admin, cast, tmp_path):
+    Shop(tmp_path).define()
     cast.turn("Web leads.")
     Team.objects.create(name="data")
     LanguageModel.objects.create(name="main", model="small")

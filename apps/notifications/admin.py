@@ -63,7 +63,7 @@ class DestinationAdmin(ServiceAdmin[Destination]):
 @admin.register(Delivery, site=site)
 class DeliveryAdmin(ReadOnlyAdmin[Delivery]):
     about = "Every email and webhook of the last two weeks. Search for `failed`, or for a person or destination."
-    list_display = ("event", "to", time_column("created_at", "queued"), "status", "attempts", "problem")
+    list_display = ("event", "to", time_column("created_at", "queued"), "status", "attempts", "cause")
     list_select_related = ("destination", "person")
     search_fields = ("state__iexact", "destination__name", "person__name", "id__exact")
     ordering = ("-id",)
@@ -79,6 +79,11 @@ class DeliveryAdmin(ReadOnlyAdmin[Delivery]):
 
     def status(self, delivery: Delivery) -> str:
         return f"Due {delivery.due_at:%-d %b, %H:%M}" if delivery.state == "waiting" else delivery.state.capitalize()
+
+    @admin.display(description="problem")
+    def cause(self, delivery: Delivery) -> str:
+        """The delivery's own page has the advice that follows."""
+        return delivery.problem.partition(". ")[0].removesuffix(".")
 
     @admin.action(description="Retry now")
     def retry(self, request: HttpRequest, chosen: QuerySet[Delivery]) -> HttpResponse:

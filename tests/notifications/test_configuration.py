@@ -103,7 +103,7 @@ def test_the_admin_pages_add_change_test_and_retry(people, receiver, mailbox):
     assert first not in re.search(r"whsec_[^<]+", act(DESTINATIONS, "replace_secret", hook).text)[0]
     assert "assay.test hook" in words(act(DESTINATIONS, "send_test", hook))
     Delivery.objects.update(state="failed", problem="It answered HTTP 404.")
-    assert "Failed 0 It answered HTTP 404." in words(admin.get(DELIVERIES, {"q": "failed"}))
+    assert "Failed 0 It answered HTTP 404" in words(admin.get(DELIVERIES, {"q": "failed"}))
     assert "Retrying 1" in words(act(DELIVERIES, "retry", Delivery.objects.get()))
     give_email(people, "admin")
     assert "admin, by email" in words(admin.post(f"{DELIVERIES}test-email/", follow=True))
