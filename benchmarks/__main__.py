@@ -9,7 +9,7 @@ from benchmarks.failure import Failure
 from benchmarks.report import Row, heading, table
 from benchmarks.stage import Stage, staged
 
-GOALS = ("compile", "sql", "read", "rest", "mcp", "turn", "sequence", "memory")
+GOALS = ("compile", "sql", "read", "rest", "mcp", "turn", "write", "sequence", "memory")
 
 
 @click.command()

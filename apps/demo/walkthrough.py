@@ -1,6 +1,8 @@
 """Plays an agent's part in real governed turns, and says what Assay made of each. No model is involved."""
 
+import sqlite3
 from collections.abc import Callable
+from contextlib import closing
 from decimal import Decimal
 from pathlib import Path
 from textwrap import fill
@@ -10,8 +12,9 @@ from django.conf import settings
 
 from apps.accounts.models import User
 from apps.accounts.services import Person, add_user
+from apps.actions.workbench import read_access
 from apps.agents.authority import Authority, authority_of
-from apps.agents.services import create_agent_key, revoke_key
+from apps.agents.services import ACTIONS, create_agent_key, grant, revoke_key
 from apps.core.principal import ROLES, Principal
 from apps.core.refusal import Refusal
 from apps.core.reply import Reply
@@ -28,6 +31,8 @@ from apps.warehouse.models import Connection
 USER = CONNECTION = "demo"
 AGENT = "demo_analyst"
 PRODUCT = "demo_sales"
+ACTION = "demo_set_price"
+ACTION_FILE = Path(__file__).with_name("action.yaml")
 DEFINITIONS = Path(__file__).with_name("definitions.yaml")
 
 Say = Callable[[str], None]
@@ -45,6 +50,7 @@ def walk_through(operator: Principal, say: Say) -> None:
         host.wrong_total()
         host.fan_out()
         host.personal_data()
+        host.parked_write()
     finally:
         revoke_key(operator, key)
     _tampered_bundle(export_turn(operator, turn), figure, folder / "bundle.json", say)
@@ -60,10 +66,15 @@ def _set_up(operator: Principal, folder: Path) -> str:
     if not User.objects.filter(name=USER).exists():
         add_user(operator, Person(name=USER, roles=ROLES))
     connected = connect(operator, NewConnection(name=CONNECTION, url=f"sqlite:///{warehouse}", ontology=True))
-    apply(operator, read_file(DEFINITIONS), sign=True)
+    documents = [*read_file(DEFINITIONS), *read_file(ACTION_FILE)]
+    apply(operator, documents)
+    with closing(sqlite3.connect(warehouse)) as link:
+        link.executescript(read_access(operator, ACTION).script)
+    apply(operator, documents, sign=True)
+    grant(operator, AGENT, ACTIONS, ACTION)
     return (
-        f"Built a sample wholesaler ({connected.entities} tables, {connected.joins} joins), "
-        f"signed the product {PRODUCT} and granted it to the agent {AGENT}."
+        f"Built a sample wholesaler ({connected.entities} tables, {connected.joins} joins), signed the product "
+        f"{PRODUCT}\nand the action {ACTION}, and granted both to the agent {AGENT}."
     )
 
 
@@ -112,6 +123,18 @@ class _Host:
         )
         self._answer(f"{name} is the best customer, with revenue of ${Decimal(revenue):,}. Write to {email}.")
 
+    def parked_write(self) -> None:
+        self._ask("5. A write that waits for you", "Raise the price of Earl Grey, item 8, to $14.25.")
+        prepared = self._call(
+            "prepare_action", turn=self.turn, action=ACTION, key={"item_id": 8}, values={"list_price": "14.25"}
+        ).data
+        (change,) = prepared["diff"]
+        before, after = change["before"], change["after"]
+        self.say(_line("Diff", f"{change['context']['name']}: {change['attribute']} {before} -> {after}"))
+        parked = self._call("confirm_action", turn=self.turn, invocation=prepared["invocation"], hash=prepared["hash"])
+        self._answer(f"I have asked to change its list price from ${before} to ${after}. That waits for approval.")
+        self.say(_line("State", f"{parked.data['state']}: nothing is written until you approve it, in the inbox"))
+
     def _call(self, tool: str, **arguments: object) -> Reply:
         return call_tool(self.authority, tool, arguments, door="demo")
 
@@ -141,7 +164,7 @@ class _Host:
 
 
 def _tampered_bundle(bundle: bytes, figure: str, file: Path, say: Say) -> None:
-    say("\n5. The first turn's evidence, checked offline")
+    say("\n6. The first turn's evidence, checked offline")
     file.write_bytes(bundle)
     for label, copy in (("As sealed", bundle), ("Tampered", bundle.replace(figure.encode(), b"9" + figure.encode()))):
         try:

@@ -1,7 +1,9 @@
-"""One SELECT, one signature and one INSERT."""
+"""One SELECT, one signature and one INSERT; and the same with one UPDATE on the warehouse."""
 
 import json
+import os
 
+import psycopg
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from django.urls import path
 from rest_framework.request import Request
@@ -11,6 +13,7 @@ from rest_framework.views import APIView
 from benchmarks.bare.models import Product, Receipt
 
 KEY = Ed25519PrivateKey.generate()
+WAREHOUSE = psycopg.connect(os.environ["WAREHOUSE_URL"], autocommit=True)
 
 
 class Query(APIView):
@@ -24,4 +27,13 @@ class Query(APIView):
         return Response({"status": "success", "data": {"receipt": receipt.pk, "signature": receipt.signature}})
 
 
-urlpatterns = [path("api/v1/products/<name>/query", Query.as_view())]
+class Update(Query):
+    def post(self, request: Request, name: str) -> Response:
+        WAREHOUSE.execute("UPDATE item SET list_price = %s WHERE item_id = %s", ["21.00", 2])
+        return super().post(request, name)
+
+
+urlpatterns = [
+    path("api/v1/products/<name>/query", Query.as_view()),
+    path("api/v1/products/<name>/update", Update.as_view()),
+]

@@ -1,4 +1,4 @@
-"""Reads and turns through the web process, beside the bare view; and that process's memory afterwards."""
+"""Reads, turns and writes through the web process, beside the bare view; and that process's memory afterwards."""
 
 from collections.abc import Callable
 from functools import partial
@@ -7,6 +7,7 @@ from apps.demo.walkthrough import PRODUCT
 from apps.evidence.ledger import sequence
 from apps.evidence.models import Pending
 from benchmarks import clients
+from benchmarks.goals.writing import writer
 from benchmarks.report import Row, under, within
 from benchmarks.rounds import medians
 from benchmarks.servers import Server, serving
@@ -18,10 +19,12 @@ from tests.support.services import until
 READS = 120
 TURNS = 30
 BARE = "bare DRF view"
+BARE_UPDATE = "bare view with one UPDATE"
 GOALS = {
-    "rest": ("Governed read over REST", 1.5),
-    "mcp": ("Governed read over MCP", 1.5),
-    "turn": ("Whole turn over REST", 6),
+    "rest": ("Governed read over REST", BARE, 1.5),
+    "mcp": ("Governed read over MCP", BARE, 1.5),
+    "turn": ("Whole turn over REST", BARE, 6),
+    "write": ("Prepare, confirm and perform over REST", BARE_UPDATE, 3),
 }
 
 
@@ -31,7 +34,7 @@ def measure(stage: Stage, goals: set[str]) -> dict[str, list[Row]]:
     path, bare_store = f"products/{PRODUCT}/query", new_store(stage.folder / "bare", stage.store, stage.postgres)
     with (
         serving(["config.processes", "web"], stage.folder, {}) as assay,
-        serving(["benchmarks.bare", PRODUCT], stage.folder, bare_store) as bare,
+        serving(["benchmarks.bare", PRODUCT], stage.folder, bare_store | {"WAREHOUSE_URL": stage.warehouse}) as bare,
         clients.rest(assay.url, stage.key) as post,
         clients.rest(bare.url, stage.key) as post_bare,
         clients.mcp(assay.url, stage.key) as call_tool,
@@ -40,14 +43,19 @@ def measure(stage: Stage, goals: set[str]) -> dict[str, list[Row]]:
             "rest": partial(_run, assay, READS, lambda: post(path, READ)),
             "mcp": partial(_run, assay, READS, lambda: call_tool("query_product", {"product": PRODUCT, **READ})),
             "turn": partial(_run, assay, TURNS, lambda: take_turn(post)),
+            "write": partial(_run, assay, READS // 2, writer(stage, post)),
+        }
+        peers = {
+            BARE: partial(_run, bare, READS, lambda: post_bare(path, READ)),
+            BARE_UPDATE: partial(_run, bare, READS, lambda: post_bare(f"products/{PRODUCT}/update", READ)),
         }
         # Memory is read after every kind of load, whichever rows were asked for.
         chosen = {name: load for name, load in loads.items() if goals & {name, "memory"}}
-        seconds = medians({BARE: partial(_run, bare, READS, lambda: post_bare(path, READ)), **chosen})
+        seconds = medians(peers | chosen)
         memory = under("Web process, resident", assay.resident_bytes(), BARE, bare.resident_bytes(), megabytes=200)
     rows = {
-        name: [within(work, seconds[name], BARE, seconds[BARE], times=times)]
-        for name, (work, times) in GOALS.items()
+        name: [within(work, seconds[name], peer, seconds[peer], times=times)]
+        for name, (work, peer, times) in GOALS.items()
         if name in chosen
     }
     return rows | {"memory": [memory]}

@@ -23,7 +23,7 @@ def demo(port: int, serve: bool) -> None:
     walk_through(principal, click.echo)
     if listener:
         link = make_sign_in_link(principal, USER, supervisor.announce(listener))
-        click.echo(f"\nSign in to see these turns (Ctrl-C stops the server):\n  {link}")
+        click.echo(f"\nSign in to see these turns and approve the write (Ctrl-C stops the server):\n  {link}")
         supervisor.supervise(PROCESSES, listener)
 
 

@@ -3,22 +3,34 @@ import shlex
 
 import pytest
 
+from apps.accounts.services import create_user_key
 from apps.core.refusal import Refusal
 from apps.demo.walkthrough import walk_through
-from tests.support.cast import OPERATOR, connect_as
+from tests.support.cast import OPERATOR, Caller, connect_as
 from tests.support.warehouses import run_sql
 
 
-def test_the_demo_shows_its_five_scenes_and_can_be_run_again(deployment):
+def test_the_demo_shows_its_six_scenes_and_can_be_run_again(deployment):
     deployment.run("demo", "--no-serve")
     scenes = [" ".join(scene.split()) for scene in re.split(r"\n\d\. ", deployment.run("demo", "--no-serve"))[1:]]
-    right, wrong, fan_out, masked, evidence = scenes
+    right, wrong, fan_out, masked, write, evidence = scenes
     assert "Verdict verified" in right
     assert "contradicted (expected 784904.53)" in wrong
     assert "Refused grain_conflict" in fan_out
     assert "Write to [email]." in masked
+    assert "Earl Grey: list_price 13.40 -> 14.25" in write
+    assert "Verdict verified" in write
     assert "Tampered rejected." in evidence
     assert deployment.run(*shlex.split(evidence.partition("Try it assay ")[2])).startswith("Verified")
+
+
+def test_the_demo_parks_a_write_that_its_user_can_approve(store, settings, tmp_path):
+    settings.ASSAY_HOME = tmp_path
+    walk_through(OPERATOR, print)
+    person = Caller(create_user_key(OPERATOR, "demo"))
+    (item,) = person.get("/inbox", owed=True).data["items"]
+    assert person.post(f"/inbox/{item['id']}/decision", decision="approve", hash=item["hash"]).status == "success"
+    assert run_sql(f"sqlite:///{tmp_path}/demo/company.sqlite3", "SELECT list_price FROM item")[7] == (14.25,)
 
 
 def test_the_company_has_the_gaps_of_real_data(company_url):
