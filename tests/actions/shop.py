@@ -8,10 +8,12 @@ shop.sign(name="drop", operation="delete", attributes={}, undo=True)
 import os
 from pathlib import Path
 
+from apps.actions.models import Action
 from apps.actions.workbench import read_access
+from apps.ontology.models import Ontology
+from apps.ontology.selectors import knowledge_at
 from apps.ontology.services import NewConnection, connect
 from apps.trust import validation
-from apps.trust.kinds import KINDS
 from tests.support.cast import OPERATOR, connect_as, define
 from tests.support.warehouses import run_sql
 
@@ -62,6 +64,9 @@ class Shop:
     def refresh(self):
         return connect_as("store", self.reader_url)
 
+    def entities(self):
+        return knowledge_at("store", Ontology.objects.get(name="store").revision).facts.entities
+
     def role(self, action="set_price"):
         return f"{action}_{self.mark}"
 
@@ -85,4 +90,4 @@ class Shop:
         return action
 
     def report(self, name="set_price", mode="live"):
-        return validation.validate(KINDS["action"].model.objects.get(name=name), mode)
+        return validation.validate(Action.objects.get(name=name), mode)

@@ -16,11 +16,11 @@ from apps.warehouse.rights import Workings
 RULES = ["A1", "A2", "A3", "A4", "A5", "A6"]
 
 _TRIALS = (
+    ("A6", "checking the act ledger", trial.ledger),
     ("A3", "measuring the key", trial.key),
     ("A4", "preparing the conditions", trial.conditions),
     ("A5", "looking for cascades", trial.cascades),
     ("A5", "planning the statements", trial.plans),
-    ("A6", "checking the act ledger", trial.ledger),
 )
 
 
@@ -58,11 +58,13 @@ def live(
     if access.missing:
         return _report("live", ["A6"], objections, target)
     role = warehouse_at(writing, manifest.role)
-    if not _blocked(objections) & {"A2"}:
-        objections += fit.types(target, role.catalogue())
+    objections += fit.types(target, role.catalogue())
     if _blocked(objections) & {"A1", "A2"}:
         return _report("live", ["A1", "A6"], objections, target)
     for done, (rule, doing, check) in enumerate(_TRIALS, 1):
+        # The statements hold the conditions, so they would fail too, and say no more.
+        if "A4" in _blocked(objections):
+            return _report("live", [each for each in RULES if each != "A5"], objections, target)
         progress(done, steps, doing.capitalize())
         try:
             objections += check(target, role)

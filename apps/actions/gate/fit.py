@@ -27,18 +27,23 @@ def columns(target: Target) -> Iterator[Objection]:
 
 
 def types(target: Target, catalogue: Catalogue) -> Iterator[Objection]:
-    contract, name = target.contract, target.contract.manifest.entity
-    table = catalogue.by_place().get((contract.target.namespace, contract.target.table))
+    contract, entity, name = target.contract, target.contract.target, target.contract.manifest.entity
+    table = catalogue.by_place().get((entity.namespace, entity.table))
     if not (table and table.self_contained):
-        yield _moved(target, "A1", f"the table behind {name} is now a view, or shares rows with another table")
+        yield _moved(target, "A1", f"the table behind {name} is no longer a plain table of that name")
         return
-    for move in moved(Facts(engine=catalogue.engine, entities={name: contract.target}), catalogue).get(name, ()):
-        yield _moved(target, "A2", move)
+    # `columns` has named any that is gone.
+    kept = {column: each for column, each in entity.attributes.items() if column in target.workings.columns}
+    typed = entity.model_copy(update={"attributes": kept, "unique": []})
+    keyed = entity.model_copy(update={"attributes": {}})
+    for rule, part in (("A2", typed), ("A3", keyed)):
+        facts = Facts(engine=catalogue.engine, entities={name: part})
+        yield from (_moved(target, rule, move) for move in moved(facts, catalogue).get(name, ()))
     for column in contract.manifest.attributes.keys() & table.codes.keys():
         labels, allowed = table.codes[column], contract.columns[column].choices
         if gone := [each for each in allowed if each not in labels]:
             yield _moved(target, "A2", f"the action allows {column} to be {listed(gone)}, which its type does not")
-        if new := [each for each in labels if each not in contract.target.attributes[column].codes]:
+        if new := [each for each in labels if each not in entity.attributes[column].codes]:
             yield Objection("caveat", "A2", f"the type of {column} allows {listed(new)}, which the ontology lacks.")
 
 

@@ -61,7 +61,14 @@ def conditions(target: Target, warehouse: Warehouse) -> Iterator[Objection]:
 
 def plans(target: Target, warehouse: Warehouse) -> Iterator[Objection]:
     """In a transaction that may write, since a replica refuses one and SQLite follows foreign keys only there."""
-    for sql in {each.text: each for way in (False, True) for each in writes(target, backwards=way)}.values():
+    tried = [*writes(target, backwards=False), *writes(target, backwards=True)]
+    tried += [
+        statements.looking(target.contract, row, backwards=way, locking=row.verb == "update")
+        for way in (False, True)
+        for row in target.rows(backwards=way)
+        if row.key
+    ]
+    for sql in {each.text: each for each in tried}.values():
         yield from _plan(sql, warehouse)
 
 
