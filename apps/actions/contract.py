@@ -36,6 +36,8 @@ class Contract:
             name: Column(name, attribute, manifest.attributes.get(name, _ANY), self.dialect)
             for name, attribute in sorted(self.target.attributes.items())
         }
+        # The whole row. Unqualified, the name of a column that has gone would be read by SQLite as text.
+        self.row = ", ".join(self.dialect.quote(self.target.table, name) for name in self.columns)
         self.conditions = [
             compile_condition(index, manifest, self.target, self.dialect) for index in range(len(manifest.conditions))
         ]

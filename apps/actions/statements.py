@@ -110,6 +110,4 @@ class _Terms:
             is_given = name in after and (side == "new") != backwards
             return self.typed(name, after[name]) if is_given else self.dialect.quote(name)
 
-        # Unqualified, the name of a column that has gone would be read by SQLite as text.
-        cells = (self.dialect.quote(self.contract.target.table, name) for name in self.contract.columns)
-        return ", ".join([*cells, *(each.sql(column) for each in self.contract.conditions)])
+        return ", ".join([self.contract.row, *(each.sql(column) for each in self.contract.conditions)])

@@ -23,7 +23,7 @@ _HEADINGS = {
 
 @dataclass(frozen=True)
 class Secret:
-    """A key or link of which Assay keeps only a hash."""
+    """A key, a link or a signing secret, which is shown just once."""
 
     title: str
     value: str

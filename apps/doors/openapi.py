@@ -43,7 +43,8 @@ class BearerKey(OpenApiAuthenticationExtension):
 
 def recorded(tool: Tool) -> type[BaseModel]:
     """A tool's data, with what the pipeline adds to it."""
-    fields: dict[str, Any] = {name: (hint, ...) for name, hint in get_type_hints(tool.output).items()}
+    hints, optional = get_type_hints(tool.output), tool.output.__optional_keys__
+    fields: dict[str, Any] = {name: (hint, None if name in optional else ...) for name, hint in hints.items()}
     return create_model(f"{_title(tool.name)}Data", turn=(str, ...), receipt=(Receipt, ...), **fields)
 
 

@@ -10,7 +10,7 @@ from apps.warehouse.catalogue import Catalogue
 
 
 @dataclass(frozen=True)
-class Difference:
+class FactChange:
     change: Literal["added", "removed", "changed"]
     # Such as "attribute order.channel".
     fact: str
@@ -22,7 +22,7 @@ class Difference:
         return f"{self.change} {self.fact}" + (f": {values}" if values else "")
 
 
-def differences(old: Catalogue, new: Catalogue) -> list[Difference]:
+def differences(old: Catalogue, new: Catalogue) -> list[FactChange]:
     """A table that came or went is one difference, whatever it holds."""
     before, after = _outline(old), _outline(new)
     found = list(_compared(*({f"entity {name}": "" for name in each} for each in (before, after))))
@@ -44,9 +44,9 @@ def _outline(catalogue: Catalogue) -> dict[str, dict[str, str]]:
     return outline
 
 
-def _compared(before: Mapping[str, str], after: Mapping[str, str]) -> Iterator[Difference]:
+def _compared(before: Mapping[str, str], after: Mapping[str, str]) -> Iterator[FactChange]:
     for fact in sorted(before.keys() | after.keys()):
         if (old := before.get(fact)) != (new := after.get(fact)):
-            yield Difference(
+            yield FactChange(
                 "added" if old is None else "removed" if new is None else "changed", fact, old or None, new or None
             )

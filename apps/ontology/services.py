@@ -10,7 +10,7 @@ from apps.core.principal import Principal
 from apps.core.refusal import Refusal
 from apps.core.secrets import unwrap
 from apps.ontology.authoring import save
-from apps.ontology.diff import Difference, differences
+from apps.ontology.diff import FactChange, differences
 from apps.ontology.facts import Facts
 from apps.ontology.models import Ontology
 from apps.ontology.selectors import Which, knowledge_at
@@ -37,7 +37,7 @@ class Connected:
     entities: int = 0
     joins: int = 0
     # How the catalogue differs from the one read before.
-    diff: list[Difference] = field(default_factory=list)
+    diff: list[FactChange] = field(default_factory=list)
     # By id, each fact that no longer fits it, with why. They are kept, and are out of use.
     misfits: dict[str, str] = field(default_factory=dict)
     # The signed things that this has changed, each as "KIND NAME".

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from django.http import HttpResponse
@@ -12,11 +13,13 @@ from apps.core.inputs import Input
 from apps.inbox.services import raise_item
 from apps.turns.table import TOOLS
 from config.urls import endpoints
+from tests.actions.shop import Shop
 from tests.jobs.counting import start_counting
 from tests.notifications.outbox import add, give_email, use_mail
 from tests.notifications.receivers import mail_server, web_server
 from tests.support.cast import AGENT, BY_CHANNEL, PRODUCT, connect_as, define
 from tests.support.warehouses import company_in_postgres
+from tests.writes.desk import Desk
 
 EVERYONE = {"admin", "owner", "approver", "auditor", "outsider"}
 WATCHERS = {"admin", "auditor", "owner"}
@@ -27,6 +30,7 @@ RENAMING = {
     "operation": "update",
     "attributes": {"name": {}},
 }
+REPRICING = {"key": {"id": 2}, "values": {"price": 13}}
 
 # Every operation in the API, with a good body and those who may call it. An operation that is missing here fails.
 CALLS = {
@@ -77,6 +81,23 @@ CALLS = {
     "POST /products/{name}/try": (BY_CHANNEL, {"admin", "auditor"}),
     "GET /products/{name}/export": (None, {"admin", "auditor"}),
     "POST /products/{name}/views": (None, {"admin", "auditor"}),
+    "GET /actions": (None, {"agent"}),
+    "POST /actions/{action}/invocations": (REPRICING, {"agent"}),
+    "GET /invocations/{invocation}": (None, {"agent"}),
+    "POST /invocations/{invocation}/confirm": ({"hash": ""}, {"agent"}),
+    "POST /invocations/{invocation}/undo": ({"idempotency_key": "k"}, {"agent"}),
+    "POST /invocations/{invocation}/withdraw": (None, {"agent"}),
+    "POST /batches": ({"invocations": ["1", "2"]}, {"agent"}),
+    "GET /approvals": (None, {"agent"}),
+    "GET /acts": (None, EVERYONE),
+    "GET /writes/{id}": (None, {*WATCHERS, "approver"}),
+    "GET /writes/{id}/evidence": (None, {"admin", "auditor"}),
+    "POST /writes/{id}/undo": (None, {"admin", "owner"}),
+    "POST /writes/{id}/confirm": ({"hash": ""}, {"owner"}),
+    "POST /writes/{id}/withdraw": (None, {"owner"}),
+    "POST /actions/{name}/dry-run": (REPRICING, {"admin"}),
+    "PUT /agents/{name}/actions/{action}": (None, {"admin"}),
+    "DELETE /agents/{name}/actions/{action}": (None, {"admin", "owner"}),
     "GET /action-standings": (None, EVERYONE),
     "GET /actions/{name}": (None, WATCHERS),
     "GET /actions/{name}/access": (None, WATCHERS),
@@ -148,6 +169,20 @@ def prepared(cast, request, call):
     return cast.owner.post("/keys", agent="analyst").data["key"][:24]
 
 
+def about_a_write(cast, folder, call):
+    """For an operation on writes: the id in its path, and what its body must hold."""
+    desk = Desk(cast, Shop(folder))
+    desk.sign(name="rename")
+    done, one, other = desk.perform(desk.prepare()).data, desk.prepare(2).data, desk.prepare(3).data
+    if "batches" in call:
+        return None, {"invocations": [one["invocation"], other["invocation"]]}
+    if not call.endswith(("confirm", "withdraw")):
+        return done["invocation"], {}
+    if "writes" in call:
+        one = cast.owner.post(f"/writes/{done['invocation']}/undo").data
+    return one.get("id") or one["invocation"], {"hash": one["hash"]} if "confirm" in call else {}
+
+
 @pytest.fixture
 def receiver():
     with web_server() as server:
@@ -193,10 +228,18 @@ def test_each_operation_admits_whom_it_should_and_matches_its_schema(cast, compa
     (method, template), (body, admitted) = call.split(), CALLS[call]
     body = {**body, "url": company_url} if call == "POST /connections" else body
     body = {**body, "url": request.getfixturevalue("receiver").url} if call == "POST /destinations" else body
+    turn = cast.turn("Web has 540,019.53.", draft="answer" in call).data["turn"]
+    if re.search("invocation|batches|writes|/acts|dry-run|{action}|/actions$", call):
+        which, more = about_a_write(cast, request.getfixturevalue("tmp_path"), call)
+        body = body and body | more
+    else:
+        which = prepared(cast, request, call)
     path = template.format(
-        turn=cast.turn("Web has 540,019.53.", draft="answer" in call).data["turn"],
+        turn=turn,
         name=NAMES.get(template.split("/")[1], "analyst"),
-        id=prepared(cast, request, call),
+        id=which,
+        invocation=which,
+        action="set_price",
         ontology="shop",
         release=1,
         product="sales",
@@ -211,7 +254,9 @@ def test_each_operation_admits_whom_it_should_and_matches_its_schema(cast, compa
     if body and method != "GET":
         conforms(body, operation["requestBody"])
     for who in sorted({*EVERYONE, "agent", "stranger"}, key=admitted.__contains__):
-        reply = getattr(cast, who).send(method, path, body)
+        reply = getattr(cast, who).send(
+            method, path, body, **{"Assay-End-User": "approver"} if "approvals" in call else {}
+        )
         assert reply.http in ({200} if who in admitted else {401} if who == "stranger" else {403, 404}), (who, reply)
         conforms(reply.body, operation["responses"]["200" if who in admitted else "4XX"])
 
@@ -257,7 +302,9 @@ def test_no_odd_value_in_any_field_is_a_server_error(cast, openapi, data):
     schema = openapi["paths"][f"/api/v1{template}"][method.lower()]["requestBody"]["content"]["application/json"]
     fields = openapi["components"]["schemas"][schema["schema"]["$ref"].rpartition("/")[2]]["properties"]
     body = {**body, data.draw(st.sampled_from(sorted(fields))): data.draw(ODD)}
-    path = template.format(product="sales", turn="%00", id="1", name=NAMES.get(template.split("/")[1]))
+    path = template.format(
+        product="sales", turn="%00", id="1", invocation="1", action="rename", name=NAMES.get(template.split("/")[1])
+    )
     reply = getattr(cast, min(admitted)).send(method, path, json.dumps(body))
     assert reply.http < 500, reply
 

@@ -1,4 +1,6 @@
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from tests.writes.desk import changes
 
@@ -66,10 +68,10 @@ def test_what_the_contract_does_not_allow_is_refused(new_desk):
 
 def test_each_type_is_written_as_shown_and_then_taken_back(new_desk):
     desk = new_desk(KINDS, name="fill", entity="thing", attributes=list(VALUES), posture="enforce")
-    given = {name: value for name, (value, _) in VALUES.items()}
-    done = desk.perform(desk.ask("fill", {"id": 1}, given))
+    asked = {name: value for name, (value, _) in VALUES.items()}
+    done = desk.perform(desk.ask("fill", {"id": 1}, asked))
     assert {name: after for name, _, after in changes(done)} == {name: shown for name, (_, shown) in VALUES.items()}
-    assert desk.ask("fill", {"id": 1}, given).code == "no_change"
+    assert desk.ask("fill", {"id": 1}, asked).code == "no_change"
     assert desk.ask("fill", {"id": 1}, {"zoned": "2024-02-29T12:30:00"}).code == "outside_domain"
     desk.perform(desk.on(done, "undo"))
     assert desk.shop.sql("SELECT * FROM thing") == [(1, *[None] * len(VALUES))]
@@ -132,3 +134,24 @@ def test_an_answers_figures_are_traced_to_the_diff(desk, said, verdict):
     desk.prepare(turn=turn)
     answer = desk.agent.post(f"/turns/{turn}/answer", answer=f"The price would go from 20.00 to {said}.")
     assert answer.data["verdict"] == verdict
+
+
+ODD = st.sampled_from(
+    [None, True, -1, 10**30, 1e300, 0.1, "", " ", "\x00", "💥", "1e9", "0001-01-01T00:00:00+09:00", {}]
+)
+
+
+def test_no_odd_value_is_a_server_error_and_whatever_is_shown_is_what_is_stored(new_desk):
+    desk = new_desk(KINDS, name="fill", entity="thing", attributes=list(VALUES), posture="enforce", max_rows=2)
+    good = st.sampled_from([value for value, _ in VALUES.values()])
+
+    @settings(max_examples=120)
+    @given(st.just(1) | st.just(1) | ODD | st.lists(ODD, max_size=2), st.sampled_from(list(VALUES)), ODD | good)
+    def holds(key, name, value):
+        prepared = desk.ask("fill", {"id": key}, {name: value})
+        last = desk.confirm(prepared) if prepared.status == "success" else prepared
+        assert last.http < 500, last
+        if last.status == "success":
+            assert changes(desk.on(prepared, "undo"))[0][1] == changes(prepared)[0][2]
+
+    holds()
