@@ -61,7 +61,7 @@ class Domain(Input):
 
 
 class Threshold(Input):
-    """Past it, a write needs that many approvals, whatever the posture."""
+    """Past it, a write needs that many approvals, under `enforce` too."""
 
     quorum: Quorum
     attribute: Identifier | None = None
