@@ -4,10 +4,12 @@ from collections import Counter
 from dataclasses import dataclass
 
 from apps.circle import wording
+from apps.circle.exhibits import is_diff
 from apps.circle.wording import Label, counted
 from apps.evidence.verifier import Json
 from apps.turns.gates import GATES
-from apps.turns.receipts import receipt_id, weakest_recorded
+from apps.turns.journal import steps_of
+from apps.turns.receipts import receipt_id, turn_of, weakest_recorded
 from apps.turns.selectors import TurnRecord
 
 _REPORTED = {
@@ -42,16 +44,26 @@ class Assurance:
 
 
 def assurance(record: TurnRecord) -> Assurance:
-    cited = {source["receipt"] for source in (record.review or {}).get("sources", ()) if source["receipt"]}
-    reads = cited | {receipt_id(step) for step in record.steps if "result" in step["blobs"]}
+    results = _results(record)
+    diffs = {step["detail"]["invocation"] for step in results if is_diff(step)}
+    writes = sum(step["detail"].get("act", {}).get("event") == "performed" for step in record.steps)
     screened: Json = next((step["detail"] for step in reversed(record.steps) if "gates" in step["detail"]), {})
     stamped = record.review or screened
     checks = [_check(name, stamped) for name in dict.fromkeys([*GATES, *stamped.get("gates", ())])]
     ran = sum(stamp["result"] in ("clean", "findings") for stamp in stamped.get("gates", {}).values())
     refusals = sum(step["status"] == "refused" for step in record.steps)
-    done = {"read": len(reads), "refusal": refusals, "check": ran}
+    reads = sum(not is_diff(step) for step in results)
+    done = {"read": reads, "prepared change": len(diffs), "write": writes, "refusal": refusals, "check": ran}
     executed = [counted(number, noun) for noun, number in done.items() if number]
     return Assurance(checks, _weakest(record), executed, _reported(record))
+
+
+def _results(record: TurnRecord) -> list[Json]:
+    """The steps that gave rows: the turn's own, and those of earlier turns that its answer cites."""
+    cited = {source["receipt"] for source in (record.review or {}).get("sources", ()) if source["receipt"]}
+    earlier = (step for turn in set(map(turn_of, cited)) - {record.id} for step in steps_of(turn))
+    own = (step for step in record.steps if "result" in step["blobs"])
+    return [*own, *(step for step in earlier if receipt_id(step) in cited)]
 
 
 def _check(name: str, stamped: Json) -> Check:

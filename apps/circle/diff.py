@@ -14,6 +14,8 @@ from apps.actions.changes import Difference, Verb
 
 # From this length, a value says how long it is, and the words that differ are marked.
 LONG = 80
+# Up to this many rows are drawn at full height. More get a summary, and a list that scrolls.
+FEW_ROWS = 10
 
 _RIGHT_TO_LEFT = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefe\U00010800-\U00010fff\U0001e800-\U0001efff"
 _TOKEN = re.compile(
@@ -58,26 +60,31 @@ class Sweep:
 class Layout:
     rows: list[Row]
     operations: dict[Verb, int]
-    sweeps: list[Sweep]
+    # None where the rows are few.
+    sweeps: list[Sweep] | None
     is_batch: bool
 
 
 def lay_out(diff: Sequence[Difference]) -> Layout:
     # The differences of one row share its very key. Keys that are only equal may be of two new rows.
     rows = [_row(list(found)) for _, found in groupby(diff, lambda each: id(each["key"]))]
-    written: dict[str, list[object]] = {}
-    for each in (each for each in diff if each["operation"] != "delete"):
-        written.setdefault(each["attribute"], []).append(each["after"])
-    sweeps = [
-        Sweep(name, len(values), distinct, value(values[0]) if distinct == 1 else None)
-        for name, values in written.items()
-        for distinct in [len(set(map(repr, values)))]
-    ]
-    return Layout(rows, dict(Counter(row.operation for row in rows)), sweeps, len({row.action for row in rows}) > 1)
+    operations, actions = Counter(row.operation for row in rows), {row.action for row in rows}
+    return Layout(rows, dict(operations), _sweeps(diff) if len(rows) > FEW_ROWS else None, len(actions) > 1)
 
 
 def value(given: object) -> SafeString:
     return _drawn(given, _tokens(given))
+
+
+def _sweeps(diff: Sequence[Difference]) -> list[Sweep]:
+    written: dict[str, list[object]] = {}
+    for each in (each for each in diff if each["operation"] != "delete"):
+        written.setdefault(each["attribute"], []).append(each["after"])
+    return [
+        Sweep(name, len(values), distinct, value(values[0]) if distinct == 1 else None)
+        for name, values in written.items()
+        for distinct in [len(set(map(repr, values)))]
+    ]
 
 
 def _row(differences: list[Difference]) -> Row:
@@ -111,11 +118,8 @@ def _tokens(given: object) -> list[str]:
     """As markup, with the value's own text escaped."""
     if given is None or given == "":
         return [_sign("NULL" if given is None else "empty text")]
-    return [_token(each) for each in _TOKEN.finditer(given if isinstance(given, str) else _json(given))]
-
-
-def _json(given: object) -> str:
-    return json.dumps(given, ensure_ascii=False)
+    text = given if isinstance(given, str) else json.dumps(given, ensure_ascii=False)
+    return [_token(each) for each in _TOKEN.finditer(text)]
 
 
 def _token(found: re.Match[str]) -> str:

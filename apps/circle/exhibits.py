@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from apps.circle.wording import FIGURES, Label
+from apps.evidence.verifier import Json
 from apps.turns.selectors import ROWS_SHOWN, Excerpt, Lineage, StepContents
 
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")
@@ -72,8 +73,14 @@ def trace(number: int, lineage: Lineage) -> Trace:
     )
 
 
+def is_diff(step: Json) -> bool:
+    """Whether its result is a change that was prepared, and not rows that were read."""
+    return "result" in step["blobs"] and "invocation" in step["detail"]
+
+
 def step_exhibits(contents: StepContents) -> list[Exhibit]:
-    texts = dict(contents.blobs)
+    """All but a diff, which is drawn from its write."""
+    texts = {name: text for name, text in contents.blobs.items() if not (name == "result" and is_diff(contents.step))}
     if contents.step["tool"] == "query_product" and "sql" in texts:
         texts["sql"] = _by_clause(texts["sql"])
     elif contents.step["tool"] == "run_sql" and "request" in texts:

@@ -14,7 +14,7 @@ from apps.circle import commands
 from apps.circle.wording import counted
 from apps.core.inputs import parse
 from apps.core.principal import Principal
-from apps.inbox.selectors import Listing, list_items
+from apps.inbox.selectors import Listing, count_items, find_items
 from apps.ontology.governance import lifecycle_at
 from apps.ontology.models import Ontology
 from apps.ontology.selectors import knowledge_at, readable_ontologies
@@ -25,6 +25,7 @@ from apps.trust.selectors import Blocker, blockers, state, visible
 from apps.turns.search import Search, search_turns, visible_turns
 
 Act = Literal[
+    "decide",
     "triage",
     "govern",
     "connect",
@@ -38,6 +39,8 @@ Act = Literal[
     "none",
 ]
 
+# Counting stops past these, so that it costs the same however much is waiting.
+MAX_TALLY = 99
 FINDINGS_COUNTED = 20
 FINDINGS_AGE = timedelta(days=7)
 
@@ -50,9 +53,10 @@ class NextStep:
     # False if the person lacks the role, and must ask an admin.
     yours: bool = True
     command: str | None = None
-    # What to sign or govern, or the turn to look at.
+    # What to sign or govern, or the turn or the item to look at.
     subject: Blocker | None = None
     turn: str | None = None
+    item: str | None = None
 
 
 def next_step(principal: Principal) -> NextStep:
@@ -63,12 +67,23 @@ def next_step(principal: Principal) -> NextStep:
     return NextStep("none", "Nothing needs you", "Turns are shown to their agent's owner, to auditors and to admins.")
 
 
+def tally(principal: Principal, listing: Listing) -> str:
+    """How many items there are, or nothing if there is none."""
+    number = count_items(principal, listing, MAX_TALLY + 1)
+    return f"{MAX_TALLY}+" if number > MAX_TALLY else str(number or "")
+
+
 def _waiting(principal: Principal) -> Iterator[NextStep]:
     """What Assay, or another person, has put before this one."""
-    inbox = list_items(principal, parse(Listing, {"state": "open", "limit": 1}))
-    for item in inbox.items:
-        reason = f"{item.title}: the {item.subject.replace(':', ' ', 1)}."
-        yield NextStep("triage", f"Look at {counted(inbox.open, 'open incident')}", reason, item.may_decide)
+    approvals = Listing(owed=True, item_class="approval", limit=1)
+    for item in find_items(principal, approvals)[0]:
+        title = f"Decide {_many(count_items(principal, approvals, MAX_TALLY + 1), 'parked write', MAX_TALLY)}"
+        reason = f"{item.facts[0]} Nothing is written until it is approved."
+        yield NextStep("decide", title, reason, item=item.id)
+    incidents = Listing(state="open", item_class="incident", limit=1)
+    for item in find_items(principal, incidents)[0]:
+        title = f"Look at {_many(count_items(principal, incidents, MAX_TALLY + 1), 'open incident', MAX_TALLY)}"
+        yield NextStep("triage", title, f"{item.title}: the {item.subject.replace(':', ' ', 1)}.", item.may_decide)
     for ontology in readable_ontologies(principal):
         lifecycle = lifecycle_at(ontology.name, ontology.revision)
         act = ALLOWED[stage := lifecycle.stage(ontology.digest)][0]
@@ -128,9 +143,13 @@ def _signing(principal: Principal, things: Iterable[Signable]) -> Iterator[NextS
 def _findings(principal: Principal) -> Iterator[NextStep]:
     latest = search_turns(principal, parse(Search, {"verdict": "findings", "limit": FINDINGS_COUNTED + 1})).turns
     if turns := [turn for turn in latest if turn.opened_at > timezone.now() - FINDINGS_AGE]:
-        many = f"over {FINDINGS_COUNTED} turns" if len(turns) > FINDINGS_COUNTED else counted(len(turns), "turn")
+        many = _many(len(turns), "turn", FINDINGS_COUNTED)
         reason = "In the last 7 days, a check found personal data, or a figure that the data does not back."
         yield NextStep("review", f"Look at {many} with findings", reason, turn=turns[0].id)
+
+
+def _many(number: int, noun: str, most: int) -> str:
+    return f"over {counted(most, noun)}" if number > most else counted(number, noun)
 
 
 def _first_product(principal: Principal) -> dict[str, Any]:

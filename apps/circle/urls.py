@@ -5,6 +5,7 @@ from apps.circle.views import home, inbox, jobs, signing, turns, writes
 urlpatterns = [
     path("", home.home, name="home"),
     path("inbox", inbox.item_list, name="inbox"),
+    path("inbox/_tally", inbox.sidebar_tally, name="inbox-tally"),
     path("inbox/<slug:item>", inbox.item_page, name="inbox-item"),
     path("inbox/<slug:item>/decision", inbox.decide, name="inbox-decision"),
     path("jobs/<slug:job>", jobs.progress, name="job"),
@@ -17,4 +18,8 @@ urlpatterns = [
     path("turns/<slug:turn>/evidence", turns.bundle, name="bundle"),
     path("writes", writes.act_log, name="acts"),
     path("writes/<slug:invocation>", writes.write_page, name="write"),
+    path("writes/<slug:invocation>/undo", writes.undo, name="write-undo"),
+    path("writes/<slug:invocation>/confirm", writes.confirm, name="write-confirm"),
+    path("writes/<slug:invocation>/withdraw", writes.withdraw, name="write-withdraw"),
+    path("writes/<slug:invocation>/evidence", writes.bundle, name="write-bundle"),
 ]

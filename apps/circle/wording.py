@@ -3,7 +3,11 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from django.utils import timezone
+
 from apps.evidence.verifier import Json
+from apps.inbox.selectors import InboxItem
+from apps.writes.offers import Slot
 
 
 @dataclass(frozen=True)
@@ -29,7 +33,7 @@ OUTCOMES = {
 }
 
 LANES = {
-    "governed": Label("Governed", "good", "product", "Every read went through a signed product."),
+    "governed": Label("Governed", "good", "product", "All its rows came through a signed product or action."),
     "mixed": Label(
         "Mixed", "warn", "database", "The agent's own SQL ran. No signature vouches that it asks the right question."
     ),
@@ -80,6 +84,44 @@ WRITES = {
     "refused": Label("Refused", "bad", "refuse"),
 }
 
+ITEMS = {
+    **WRITES,
+    "open": Label("Open", "warn", "warn"),
+    "approved": WRITES["performing"],
+    "acknowledged": Label("Acknowledged", "plain", "pass", "That mends nothing, and changes no grant or signature."),
+    "cleared": Label("Cleared", "good", "pass", "Assay found that its cause had gone."),
+    "retained": Label("Retained", "plain", "lock", "It is kept for you to read. Nothing is owed on it."),
+}
+
+RULINGS = {"approve": Label("Approved", "good", "pass"), "reject": WRITES["rejected"], "withdraw": WRITES["withdrawn"]}
+
+POSTURES = {
+    "observe": "Observe: nothing is ever written",
+    "review": "Review: every write needs approval",
+    "enforce": "Enforce: only a write past a threshold needs approval",
+}
+
+_FAILURES = {
+    "stale": "The rows changed after this was prepared, so it no longer shows what would happen.",
+    "constraint_violation": "It would have broken one of the warehouse's constraints.",
+    "condition_failed": "A condition of the action no longer held.",
+    "not_as_shown": "The warehouse would have stored another value than the one shown.",
+    "interrupted": "It was cut off, and the warehouse has confirmed that it did not commit.",
+    "no_approver": "Too few people were left who could approve it.",
+    "not_granted": "The agent no longer holds the action.",
+    "not_trusted": "The action is no longer signed as it stands.",
+}
+
+_DOMAIN = {
+    "min": "at least {}",
+    "max": "at most {}",
+    "values": "one of {}",
+    "pattern": "matching {}",
+    "max_length": "up to {:,} characters",
+    "nullable": "may be NULL",
+    "required": "required",
+}
+
 _DOORS = {"rest": "REST", "mcp": "MCP", "page": "a page", "inbox": "the inbox", "sweep": "a sweep"}
 
 METHODS = {
@@ -102,6 +144,14 @@ _ATTEMPTS = {
     "run_sql": "a statement of its own",
     "check_answer": "an answer",
     "screen_text": "screening a text",
+    "list_actions": "listing the actions",
+    "prepare_action": "preparing a change",
+    "confirm_action": "confirming a change",
+    "read_invocation": "asking after a change",
+    "undo_action": "undoing a change",
+    "withdraw_action": "withdrawing a change",
+    "batch_actions": "joining changes into a batch",
+    "list_approvals": "listing the approvals that are owed",
     "unknown": "a call to an unknown tool",
 }
 
@@ -112,7 +162,13 @@ _DONE = {
     "describe_metric": "Looked up a metric",
     "resolve_join": "Looked up a join",
     "screen_text": "Had a text screened",
+    "list_actions": "Listed the changes that it may ask for",
+    "list_approvals": "Listed the approvals that its end user owes",
 }
+
+_PREPARED = {"prepare_action": "a change", "undo_action": "an undo", "batch_actions": "a batch"}
+
+_CONFIRMED = {"parked": "parked for approval", "observed": "only observed"}
 
 
 def turn_label(outcome: str, verdict: str | None) -> Label:
@@ -121,6 +177,23 @@ def turn_label(outcome: str, verdict: str | None) -> Label:
 
 def write_label(state: str) -> Label:
     return WRITES[state]
+
+
+def item_label(item: InboxItem) -> Label:
+    if item.state != "open" or not item.expires_at:
+        return ITEMS[item.state]
+    # The sweep may not have come to it yet.
+    return WRITES["parked" if item.expires_at > timezone.now() else "expired"]
+
+
+def failure(code: str) -> str:
+    return _FAILURES.get(code, f"It was refused: {code.replace('_', ' ')}.")
+
+
+def domain(slot: Slot) -> str:
+    """What an action may write to one attribute."""
+    stated: Json = dict(slot) | ({"values": ", ".join(slot["values"])} if "values" in slot else {})
+    return "; ".join([slot["type"], *(words.format(stated[name]) for name, words in _DOMAIN.items() if name in stated)])
 
 
 def door(name: str) -> str:
@@ -149,5 +222,23 @@ def step_title(step: Json) -> str:
             return f"Read {counted(rows, 'row')} from {source}{', and there were more' if truncated else ''}"
         case "check_answer", {"draft": draft, "withheld": withheld}:
             return f"Handed in {'a draft' if draft else 'the answer'}{', which was withheld' if withheld else ''}"
+        case tool, {"invocation": _} as detail:
+            return _write_title(tool, detail)
         case tool, _:
             return _DONE.get(tool, f"Called {tool}")
+
+
+def _write_title(tool: str, detail: Json) -> str:
+    """A step with no `act` did nothing that had not been done before."""
+    act, state = detail.get("act"), detail["state"]
+    if tool in _PREPARED:
+        actions = ", ".join(detail["actions"])
+        if not act:
+            return f"Asked again for {_PREPARED[tool]} by {actions}, and got the same one"
+        return f"Prepared {_PREPARED[tool]} of {counted(sum(w['rows'] for w in act['writes']), 'row')} by {actions}"
+    if tool == "withdraw_action":
+        return "Withdrew the change"
+    did = "Confirmed" if tool == "confirm_action" else "Asked after"
+    if act:
+        return f"{did} the change, which was {_CONFIRMED.get(state, state)}"
+    return f"{did} the change, and found it {WRITES[state].text.lower()}"

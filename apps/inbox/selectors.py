@@ -5,8 +5,9 @@ from datetime import datetime
 from typing import Annotated, Any, Literal, cast
 
 from django.conf import settings
-from django.db.models import Prefetch, Q, QuerySet
+from django.db.models import Exists, OuterRef, Prefetch, Q, QuerySet
 from django.urls import reverse
+from django.utils import timezone
 from pydantic import Field
 
 from apps.core.inputs import Input, Text
@@ -21,7 +22,7 @@ from apps.inbox.panels import approvals_in, is_requester, owed_by, panels_of
 class Listing(Input):
     state: State | Literal["closed"] | None = None
     item_class: ItemClass | None = None
-    owed: bool = Field(False, description="Only the approvals that wait for you.")
+    owed: bool = Field(False, description="Only what waits for you to approve or acknowledge it.")
     before: Annotated[Text, Field(max_length=32)] | None = Field(None, description="`older` from the previous page.")
     limit: int = Field(50, ge=1, le=200)
 
@@ -78,43 +79,39 @@ class InboxItem:
 class InboxPage:
     items: list[InboxItem]
     older: str | None
+    # These two count the class that was asked for, or every class.
     open: int
-    # How many approvals wait for you.
     owed: int
 
 
 def list_items(principal: Principal, listing: Listing) -> InboxPage:
-    """Newest first."""
-    items = _visible(principal)
-    if listing.state:
-        items = items.exclude(state="open") if listing.state == "closed" else items.filter(state=listing.state)
-    if listing.item_class:
-        items = items.filter(item_class=listing.item_class)
-    if listing.owed:
-        items = items.filter(owed_by(principal))
-    if listing.before:
-        items = items.filter(id__lt=listing.before)
-    found = list(_with_people(items).order_by("-id")[: listing.limit + 1])
+    open_ones, owed = (Listing(state="open", item_class=listing.item_class, owed=each) for each in (False, True))
+    return InboxPage(*find_items(principal, listing), count_items(principal, open_ones), count_items(principal, owed))
+
+
+def find_items(principal: Principal, listing: Listing) -> tuple[list[InboxItem], str | None]:
+    """Newest first, with the next page's `before` if there is one."""
+    found = list(_with_people(_matching(principal, listing)).order_by("-id")[: listing.limit + 1])
     page = [_described(principal, item) for item in found[: listing.limit]]
-    older = page[-1].id if len(found) > listing.limit else None
-    return InboxPage(page, older, open_count(principal), Item.objects.filter(owed_by(principal)).count())
+    return page, page[-1].id if len(found) > listing.limit else None
 
 
-def read_item(principal: Principal, item_id: str) -> InboxItem:
+def count_items(principal: Principal, listing: Listing, most: int | None = None) -> int:
+    return _matching(principal, listing).values("id")[:most].count()
+
+
+def read_item(principal: Principal, item_id: str, *, brief: bool = False) -> InboxItem:
+    """If `brief`, without its `detail`, which may be large."""
     if not (item := _with_people(_visible(principal)).filter(id=item_id).first()):
         raise no_such_item(item_id)
     described, rulings = _described(principal, item), item.rulings.all()
     reasons = blob_texts(item.id, [each.reason for each in rulings if each.reason])
     decided = [replace(_decided(each), reason=reasons.get(each.reason)) for each in rulings]
-    return replace(described, decided=decided, detail=KINDS[item.kind].detail(item))
+    return replace(described, decided=decided, detail=None if brief else KINDS[item.kind].detail(item))
 
 
 def may_see(principal: Principal, item_id: str) -> bool:
     return _visible(principal).filter(id=item_id).exists()
-
-
-def open_count(principal: Principal) -> int:
-    return _visible(principal).filter(state="open").count()
 
 
 def link_to(item_id: str) -> str:
@@ -129,8 +126,25 @@ def no_such_item(item_id: str) -> Refusal:
 def _visible(principal: Principal) -> QuerySet[Item]:
     if principal.sees_everything:
         return Item.objects.all()
-    seated = Seat.objects.filter(party__in=principal.parties).values("item")
-    return Item.objects.filter(Q(owner__in=principal.parties) | Q(id__in=seated))
+    seated = Exists(Seat.objects.filter(party__in=principal.parties, item=OuterRef("pk")))
+    return Item.objects.filter(Q(owner__in=principal.parties) | seated)
+
+
+def _matching(principal: Principal, listing: Listing) -> QuerySet[Item]:
+    items = _owed(principal) if listing.owed else _visible(principal)
+    if listing.state == "closed":
+        items = items.exclude(state__in=("open", "retained"))
+    elif listing.state:
+        items = items.filter(state=listing.state)
+    tests = {"item_class": listing.item_class, "id__lt": listing.before}
+    return items.filter(**{test: value for test, value in tests.items() if value})
+
+
+def _owed(principal: Principal) -> QuerySet[Item]:
+    owed = owed_by(principal) & Q(expires_at__gt=timezone.now())
+    if principal.builds:
+        owed |= Q(item_class="incident", **({} if principal.is_admin else {"owner__in": principal.parties}))
+    return Item.objects.filter(owed, state="open")
 
 
 def _with_people(items: QuerySet[Item]) -> QuerySet[Item]:
@@ -173,7 +187,7 @@ def _described(principal: Principal, item: Item) -> InboxItem:
 
 
 def _decisions(principal: Principal, item: Item) -> list[str]:
-    if item.state != "open":
+    if item.state != "open" or (item.expires_at and item.expires_at <= timezone.now()):
         return []
     if item.item_class == "incident":
         return ["acknowledge"] * principal.manages(item.owner_id)

@@ -1,11 +1,13 @@
 """Reads writes for people: one in full, and the act log."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Annotated, cast
 
 import orjson
-from django.db.models import Q
+from django.db.models import OuterRef, Q, Subquery
+from django.db.models.functions import Coalesce
 from pydantic import Field
 
 from apps.actions.changes import Difference
@@ -157,6 +159,13 @@ def describe(case: Case) -> WriteRecord:
         undone_by=undos.order_by("-id").values_list("id", flat=True).first(),
         acts=[_line(act) for act in acts],
     )
+
+
+def states_of(invocations: Collection[str]) -> dict[str, State]:
+    """For a caller that has authorised the reader. A part of a batch has the state of its batch."""
+    of_batch = Subquery(Invocation.objects.filter(id=OuterRef("batch")).values("state"))
+    found = Invocation.objects.filter(id__in=invocations).annotate(stands=Coalesce(of_batch, "state"))
+    return dict(found.values_list("id", "stands"))
 
 
 def list_acts(principal: Principal, search: ActSearch) -> ActPage:

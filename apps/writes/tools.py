@@ -138,7 +138,7 @@ def list_approvals(call: Call, _: InTurn) -> Done[OwedApprovals]:
         message = "Approvals are owed by a person. The host must give an `end_user` whose id is their name or email."
         raise Refusal("end_user_required", message, status=403)
     people = [person for person in people_known_as(end_user.id) if person.is_active]
-    page = list_items(people[0].principal, Listing(owed=True)) if len(people) == 1 else None
+    page = list_items(people[0].principal, Listing(owed=True, item_class="approval")) if len(people) == 1 else None
     owed = [
         OwedApproval(item=item.id, title=item.title, link=link_to(item.id), expires_at=item.expires_at)
         for item in (page.items if page else ())

@@ -107,8 +107,8 @@ def test_a_proposal_is_the_next_step_of_whoever_may_take_it_on(cast):
 
 def test_an_open_incident_comes_first_and_leads_to_its_product(cast):
     Product.objects.update(drifted=True)
-    raise_item(DRIFT.name, subject="product:sales", owner_id=None, facts=["A column is gone."])
+    item = raise_item(DRIFT.name, subject="product:sales", owner_id=None, facts=["A column is gone."])
     browser = signed_in("admin")
     assert re.search("Look at 1 open incident .* Open the inbox .* drifted from it", words(browser.get("/")))
-    assert 'href="/products/sales"' in browser.get("/inbox").text
+    assert 'href="/products/sales"' in browser.get(f"/inbox/{item}").text
     assert (step(cast.auditor)["yours"], step(cast.outsider)["act"]) == (False, "define_agent")

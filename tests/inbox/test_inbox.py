@@ -2,8 +2,7 @@ import base64
 import json
 
 import pytest
-from django.db import connection, transaction
-from django.test.utils import CaptureQueriesContext
+from django.db import transaction
 
 from apps.accounts.services import TeamMembers, set_team
 from apps.evidence.models import Record
@@ -11,7 +10,6 @@ from apps.inbox.models import Item
 from apps.inbox.services import clear, raise_item
 from tests.inbox.incidents import incident
 from tests.jobs.racing import at_once
-from tests.support.browser import signed_in, words
 from tests.support.cast import OPERATOR
 
 
@@ -116,32 +114,10 @@ def test_the_list_is_paged_and_filtered_by_state(people):
     assert (second["older"], people.owner.get("/inbox", state="shut").code) == (None, "invalid_input")
 
 
-def test_more_items_take_no_more_queries(people):
-    client, counts = signed_in("admin"), []
-    for size in (1, 30):
-        for number in range(size):
-            incident(people, f"product:p{number}")
-        with CaptureQueriesContext(connection) as queries:
-            assert len(people.admin.get("/inbox").data["items"]) == client.get("/inbox").text.count("<article") == size
-        counts.append(len(queries))
-    assert counts[0] == counts[1]
-
-
-def test_the_page_leads_with_what_is_open_and_acknowledges_it(people):
-    client = signed_in("owner")
-    assert "Nothing needs you" in words(client.get("/inbox"))
-    item = incident(people, facts=["The column <b>total</b> is gone."], turn="a1")
-    page = client.get("/inbox").text
-    assert all(part in page for part in ("&lt;b&gt;total", 'href="/turns/a1"', f"/inbox/{item}/decision"))
-    assert 'aria-label="1 open"' in client.get("/turns").text
-    assert "/decision" not in signed_in("auditor").get("/inbox").text
-
-    after = client.post(f"/inbox/{item}/decision", {"decision": "acknowledge"}, follow=True)
-    assert ("Nothing needs you" in words(after), "tally" in after.text) == (True, False)
-    assert "by owner" in words(client.get("/inbox?state=acknowledged"))
-
-
-def test_a_long_list_of_facts_is_whole_on_the_items_own_page(people):
-    item, client = incident(people, facts=[f"Fact {number}." for number in range(8)]), signed_in("owner")
-    assert "Fact 4. See all 8 facts" in words(client.get("/inbox"))
-    assert "Fact 6. Fact 7. Raised" in words(client.get(f"/inbox/{item}"))
+def test_an_incident_is_owed_by_those_who_may_acknowledge_it(people):
+    owned, unowned = incident(people), incident(people, "product:other", owner=None)
+    owed = {"admin": [unowned, owned], "owner": [owned], "auditor": [], "outsider": []}
+    for name, items in owed.items():
+        page = getattr(people, name).get("/inbox", owed=True).data
+        assert ([item["id"] for item in page["items"]], page["owed"]) == (items, len(items))
+    assert people.admin.get("/inbox", item_class="approval").data["owed"] == 0

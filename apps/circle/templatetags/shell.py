@@ -10,11 +10,10 @@ from django.utils.safestring import SafeString, mark_safe
 
 from apps.accounts.models import User
 from apps.circle import wording
+from apps.circle.selectors import tally
 from apps.circle.wording import Label
-from apps.inbox.selectors import open_count
+from apps.inbox.selectors import Listing
 from apps.jobs.selectors import JobState
-
-MAX_TALLY = 99
 
 register = Library()
 
@@ -49,10 +48,10 @@ def nav_link(context: RequestContext, route: str, text: str, symbol: str, after:
 
 @register.filter
 def inbox_tally(user: object) -> str:
-    """How many of the items that this person sees are open, or nothing if none is."""
-    count = open_count(user.principal) if isinstance(user, User) else 0
-    shown = f"{MAX_TALLY}+" if count > MAX_TALLY else count
-    return format_html('<span class="tally" role="img" aria-label="{0} open">{0}</span>', shown) if count else ""
+    """How many items wait for this person. static/js/live.js keeps it up to date."""
+    owed = tally(user.principal, Listing(owed=True)) if isinstance(user, User) else ""
+    markup = '<span class="tally" id="tally" data-live="steady" role="img" aria-label="{} waiting for you">{}</span>'
+    return format_html(markup, owed or "Nothing", owed)
 
 
 @register.filter

@@ -1,45 +1,108 @@
+"""The inbox's pages. Asked by static/js/live.js, each answers with just the parts that can change."""
+
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urlencode
+
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
-from apps.circle.wording import Label
+from apps.circle.selectors import tally
 from apps.core.inputs import parse
-from apps.core.pages import principal_of
+from apps.core.pages import is_htmx, principal_of
+from apps.core.principal import Principal
+from apps.core.refusal import Refusal
 from apps.inbox import decisions
 from apps.inbox.decisions import Decision
-from apps.inbox.selectors import Listing, list_items, read_item
+from apps.inbox.selectors import InboxItem, Listing, find_items, may_see, read_item
 
-FACTS_SHOWN = 5
+_OWED = {"approval": "Waiting for your approval", "incident": "Incidents to acknowledge"}
 
-STATES = {
-    "open": Label("Open", "warn", "warn"),
-    "acknowledged": Label("Acknowledged", "plain", "pass", "An incident moves here once a person has acknowledged it."),
-    "cleared": Label("Cleared", "good", "pass", "An incident moves here when Assay finds that its cause has gone."),
-}
+
+@dataclass(frozen=True)
+class Group:
+    title: str
+    items: list[InboxItem]
+    # The address of its next page.
+    older: str | None
 
 
 @require_safe
 def item_list(request: HttpRequest) -> HttpResponse:
-    listing = parse(Listing, {"state": "open", **request.GET.dict()})
+    principal = principal_of(request)
+    listing = parse(Listing, request.GET.dict())
+    if listing.state:
+        tab, groups = listing.state, [_group(principal, "", listing)]
+    else:
+        classes = [name for name in _OWED if listing.item_class in (name, None)]
+        listings = {_OWED[name]: listing.model_copy(update={"owed": True, "item_class": name}) for name in classes}
+        tab, groups = "owed", [_group(principal, title, each) for title, each in listings.items()]
     context = {
         "listing": listing,
-        "page": list_items(principal_of(request), listing),
-        "states": STATES,
-        "shown": STATES[listing.state or "open"],
-        "facts_shown": FACTS_SHOWN,
+        "tab": tab if tab in ("owed", "open", "retained") else "closed",
+        "groups": [group for group in groups if group.items],
+        "owed": tally(principal, Listing(owed=True)),
+        "open": tally(principal, Listing(state="open")),
     }
-    return render(request, "circle/inbox.html", context)
+    return render(request, f"circle/inbox/{'live_list' if is_htmx(request) else 'list'}.html", context)
+
+
+@require_safe
+def sidebar_tally(request: HttpRequest) -> HttpResponse:
+    return render(request, "circle/inbox/live.html")
 
 
 @require_safe
 def item_page(request: HttpRequest, item: str) -> HttpResponse:
-    return render(request, "circle/inbox_item.html", {"item": read_item(principal_of(request), item), "states": STATES})
+    if not is_htmx(request):
+        return _item_page(request, item)
+    found = read_item(principal := principal_of(request), item, brief=True)
+    # Only its detail says why it failed.
+    found = read_item(principal, item) if found.state == "failed" else found
+    return render(request, "circle/inbox/live_item.html", _about(principal, found))
 
 
 @require_POST
 def decide(request: HttpRequest, item: str) -> HttpResponse:
-    given = parse(Decision, {"id": item, "decision": request.POST.get("decision")})
-    decided = decisions.decide(principal_of(request), given)
-    messages.success(request, f"{STATES[decided.state].text}: {decided.title}.")
+    principal, form = principal_of(request), request.POST
+    reason = form.get("reason", "").replace("\r\n", "\n")
+    given = {"id": item, "decision": form.get("decision"), "hash": form.get("hash"), "reason": reason}
+    try:
+        decided = decisions.decide(principal, parse(Decision, given))
+    except Refusal as refusal:
+        if not may_see(principal, item):
+            raise
+        return _item_page(request, item, refusal, reason)
+    if decided.item_class == "approval":
+        return redirect("inbox-item", item)
+    messages.success(request, f"Acknowledged: {decided.title}.")
     return redirect("inbox")
+
+
+def _group(principal: Principal, title: str, listing: Listing) -> Group:
+    items, older = find_items(principal, listing)
+    query = urlencode(listing.model_dump(exclude_defaults=True) | {"before": older})
+    return Group(title, items, older and f"{reverse('inbox')}?{query}")
+
+
+def _item_page(request: HttpRequest, item_id: str, refusal: Refusal | None = None, reason: str = "") -> HttpResponse:
+    item = read_item(principal := principal_of(request), item_id)
+    # An approval stands, with its reason, even if the write that follows is refused.
+    is_kept = any((each.by, each.reason) == (principal.actor, reason.strip()) for each in item.decided)
+    waiting, _ = find_items(principal, Listing(owed=True, item_class=item.item_class, before=item.id, limit=1))
+    waiting = waiting or find_items(principal, Listing(owed=True, limit=2))[0]
+    context = {
+        **_about(principal, item),
+        "refusal": refusal,
+        "reason": "" if is_kept else reason,
+        "next": next((each.id for each in waiting if each.id != item.id), None),
+    }
+    return render(request, f"circle/inbox/{item.item_class}.html", context, status=refusal.status if refusal else 200)
+
+
+def _about(principal: Principal, item: InboxItem) -> dict[str, Any]:
+    has_approved = any((each.by, each.decision) == (principal.actor, "approve") for each in item.decided)
+    return {"item": item, "has_approved": has_approved}

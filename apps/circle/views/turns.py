@@ -23,6 +23,7 @@ from apps.turns.export import download_turn
 from apps.turns.gates import UNVOUCHED
 from apps.turns.search import Search, search_turns
 from apps.turns.selectors import TurnRecord
+from apps.writes.selectors import read_write, states_of
 
 # An answer may run to a million characters, and a page of that many figures would be of use to no one.
 ANSWER_SHOWN = 50_000
@@ -70,6 +71,7 @@ def turn_page(request: HttpRequest, turn: str) -> HttpResponse:
         "masked": bool(record.review and record.review["gates"].get("outbound", {}).get("mode") == "enforce"),
         "trace": None if number is None else _trace(principal, turn, number),
         "assurance": assurance(record),
+        "writes": _writes(record),
         "verify": record.seal and commands.verify(record.id, record.seal.fingerprint),
     }
     return render(request, "circle/turn.html", context)
@@ -77,10 +79,17 @@ def turn_page(request: HttpRequest, turn: str) -> HttpResponse:
 
 @require_safe
 def step_page(request: HttpRequest, turn: str, number: int) -> HttpResponse:
-    contents = selectors.step_contents(principal_of(request), turn, number)
+    principal = principal_of(request)
+    contents = selectors.step_contents(principal, turn, number)
     if request.GET.get("format") == "csv":
         return step_download(contents)
-    context = {"step": contents.step, "exhibits": exhibits.step_exhibits(contents)}
+    invocation = contents.step["detail"].get("invocation")
+    context = {
+        "step": contents.step,
+        "exhibits": exhibits.step_exhibits(contents),
+        "write": invocation and read_write(principal, invocation),
+        "is_diff": exhibits.is_diff(contents.step),
+    }
     return render(request, "circle/parts/step.html" if is_htmx(request) else "circle/step.html", context)
 
 
@@ -95,6 +104,15 @@ def _list_url(query: dict[str, Any]) -> str:
 
 def _trace(principal: Principal, turn: str, number: int) -> exhibits.Trace:
     return exhibits.trace(number, selectors.lineage(principal, turn, number))
+
+
+def _writes(record: TurnRecord) -> list[dict[str, Any]]:
+    """Each invocation that the turn dealt with, as it stands today."""
+    details = [step["detail"] | {"parts": step["parts"]} for step in record.steps if "invocation" in step["detail"]]
+    states = states_of({each["invocation"] for each in details})
+    actions = {each["invocation"]: [p["name"] for p in each["parts"] if p["kind"] == "action"] for each in details}
+    undos = {each["invocation"] for each in details if each.get("act", {}).get("undoes")}
+    return [{"id": each, "actions": actions[each], "state": states[each], "is_undo": each in undos} for each in actions]
 
 
 def _most_doubtful(record: TurnRecord) -> int | None:

@@ -1,18 +1,75 @@
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
-from django.views.decorators.http import require_safe
+from collections.abc import Callable
+from typing import Any
 
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST, require_safe
+
+from apps.actions.models import Action
+from apps.agents.models import Agent
+from apps.circle.wording import WRITES
+from apps.core.api import json_download
 from apps.core.inputs import parse
 from apps.core.pages import principal_of
-from apps.writes.selectors import ActSearch, list_acts, read_write
+from apps.core.principal import Principal
+from apps.core.refusal import Refusal
+from apps.inbox.selectors import may_see
+from apps.trust.selectors import visible
+from apps.writes import services
+from apps.writes.export import export_write
+from apps.writes.selectors import ActSearch, WriteRecord, list_acts, read_write
+
+DOOR = "page"
 
 
 @require_safe
 def act_log(request: HttpRequest) -> HttpResponse:
-    page = list_acts(principal_of(request), parse(ActSearch, request.GET.dict()))
-    return render(request, "circle/writes/log.html", {"acts": page})
+    principal = principal_of(request)
+    # A form sends its empty fields too.
+    search = parse(ActSearch, {name: value for name, value in request.GET.dict().items() if value})
+    context: dict[str, Any] = {"acts": list_acts(principal, search), "search": search}
+    # The acts of one's own agents may be by others' actions, and the other way about.
+    listed = [(act.action, act.receipt["agent"]) for act in context["acts"].acts] + [(search.action, search.agent)]
+    for name, model, more in zip(("actions", "agents"), (Action, Agent), zip(*listed, strict=True), strict=True):
+        context[name] = sorted({*(each.name for each in visible(principal, model)), *filter(None, more)})
+    context["events"] = {event: label for event, label in WRITES.items() if event != "performing"}
+    return render(request, "circle/writes/log.html", context)
 
 
 @require_safe
 def write_page(request: HttpRequest, invocation: str) -> HttpResponse:
-    return render(request, "circle/writes/write.html", {"write": read_write(principal_of(request), invocation)})
+    return _write_page(request, invocation)
+
+
+@require_POST
+def undo(request: HttpRequest, invocation: str) -> HttpResponse:
+    return _moved(request, invocation, lambda person: services.undo(person, invocation, DOOR))
+
+
+@require_POST
+def confirm(request: HttpRequest, invocation: str) -> HttpResponse:
+    shown = request.POST.get("hash", "")
+    return _moved(request, invocation, lambda person: services.confirm(person, invocation, shown, DOOR))
+
+
+@require_POST
+def withdraw(request: HttpRequest, invocation: str) -> HttpResponse:
+    return _moved(request, invocation, lambda person: services.withdraw(person, invocation, DOOR))
+
+
+@require_safe
+def bundle(request: HttpRequest, invocation: str) -> HttpResponse:
+    return json_download(export_write(principal_of(request), invocation), f"write-{invocation}")
+
+
+def _moved(request: HttpRequest, invocation: str, move: Callable[[Principal], WriteRecord]) -> HttpResponse:
+    try:
+        return redirect("write", move(principal_of(request)).id)
+    except Refusal as refusal:
+        return _write_page(request, invocation, refusal)
+
+
+def _write_page(request: HttpRequest, invocation: str, refusal: Refusal | None = None) -> HttpResponse:
+    write = read_write(principal := principal_of(request), invocation)
+    context = {"write": write, "refusal": refusal, "sees_item": write.item and may_see(principal, write.item)}
+    return render(request, "circle/writes/write.html", context, status=refusal.status if refusal else 200)
