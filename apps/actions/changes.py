@@ -75,10 +75,8 @@ def shown_image(contract: Contract, image: Mapping[str, Cell]) -> dict[str, Any]
 
 def quorum_for(contract: Contract, rows: list[RowChange], *, undoing: bool = False) -> int:
     """How many approvals the action asks of these rows, if any."""
-    manifest = contract.manifest
-    past = [step.threshold.quorum for step in contract.steps if _is_past(contract, step, rows, undoing)]
-    is_reviewed = manifest.posture == "review" or (manifest.posture == "enforce" and past)
-    return max([manifest.quorum, *past]) if is_reviewed else 0
+    past = [step.threshold for step in contract.steps if _is_past(contract, step, rows, undoing)]
+    return contract.manifest.quorum_past(past)
 
 
 def _is_past(contract: Contract, step: Step, rows: list[RowChange], undoing: bool) -> bool:

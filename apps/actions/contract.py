@@ -46,6 +46,7 @@ class Contract:
         plain = [name for name, each in self.target.attributes.items() if not each.sensitive]
         self.shows = manifest.shows or (sorted(plain) if manifest.operation == "delete" else [])
         self.visible = frozenset([*self.key, *self.shows, *manifest.attributes])
+        self.takes_several = manifest.max_rows > 1 and manifest.operation in ("update", "delete")
 
     def _check_target(self) -> None:
         manifest, entity = self.manifest, self.manifest.entity
@@ -54,14 +55,16 @@ class Contract:
         for field in ("key", "attributes", "shows"):
             self._require_known(getattr(manifest, field), field)
         if not self.key and (manifest.operation != "insert" or manifest.undo):
-            raise Breach("A3", f"{entity} has no key, so no row can be told from another. Give the action a `key`")
+            why = f"{entity} has no key, so no row can be told from another. Give the action a `key`"
+            raise Breach("A3", why, "key")
         if (manifest.operation == "delete") == bool(manifest.attributes):
             why = "a delete writes none. Use `shows` for those to be shown" if manifest.attributes else "it names none"
             raise Breach("A2", f"`attributes` lists what the action may write, and {why}", "attributes")
         if manifest.operation != "insert" and (both := sorted(manifest.attributes.keys() & set(self.key))):
             raise Breach("A2", f"{both[0]} is part of the key, which finds a row and is never changed", "attributes")
         if self.dialect.has_roles and not manifest.role:
-            raise Breach("A6", "it names no `role`. Name one for it alone, and `assay grants` prints how to make it")
+            why = "it names no `role`. Name one for it alone, and `assay grants` prints how to make it"
+            raise Breach("A6", why, "role")
 
     def _require_known(self, names: Iterable[str], *path: str | int) -> None:
         known = self.target.attributes

@@ -1,5 +1,6 @@
 """What an action's author states: the one shape of change that it allows, and who must agree to one."""
 
+from collections.abc import Sequence
 from datetime import date, timedelta
 from typing import Annotated, Literal, Self
 
@@ -104,3 +105,8 @@ class Manifest(Input):
     @property
     def lifetime(self) -> timedelta:
         return _span(self.expires_after)
+
+    def quorum_past(self, thresholds: Sequence[Threshold]) -> int:
+        """How many approvals a write needs that is past just these, if any."""
+        is_reviewed = self.posture == "review" or (self.posture == "enforce" and thresholds)
+        return max([self.quorum, *(each.quorum for each in thresholds)]) if is_reviewed else 0

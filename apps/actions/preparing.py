@@ -98,8 +98,7 @@ def rows_to_undo(contract: Contract, was: Contract, written: Write, fetch: Fetch
 
 
 def _selection(contract: Contract, key: Mapping[str, Any]) -> dict[str, list[Any]]:
-    manifest, parts = contract.manifest, " and ".join(contract.key)
-    takes_several = manifest.max_rows > 1 and manifest.operation in ("update", "delete")
+    manifest, parts, takes_several = contract.manifest, " and ".join(contract.key), contract.takes_several
     is_enough = manifest.operation == "insert" or len(key) == len(contract.key) or (takes_several and key)
     if not is_enough:
         raise Refusal("invalid_input", f"`key` must say which row, by {parts}.", suggestions=contract.key)

@@ -11,6 +11,7 @@ from apps.trust.documents import read_documents
 from apps.trust.kinds import KINDS, kind_named
 from apps.trust.selectors import History, Standing, find_visible, history, standing, visible
 from apps.trust.services import Outcome
+from apps.trust.timeline import Happening, timeline
 from apps.trust.validation import Subject, Validated, Verifying, start_validation, validated
 
 endpoints = Endpoints()
@@ -25,6 +26,15 @@ class Definitions(Input):
 class Signing(Verifying):
     digest: str | None = Field(None, description="The digest that you reviewed. If it has moved, signing is refused.")
     report: str | None = Field(None, description="The digest of the report that you reviewed, to sign that very one.")
+
+
+class Recent(Subject):
+    limit: int = Field(50, ge=1, le=200)
+
+
+@dataclass(frozen=True)
+class Timeline:
+    happenings: list[Happening]
 
 
 @dataclass(frozen=True)
@@ -60,6 +70,13 @@ def trust_state(principal: Principal, subject: Subject) -> Standing:
 def trust_history(principal: Principal, subject: Subject) -> History:
     """A thing's definition, and every version that was signed, with the validator's report."""
     return history(find_visible(principal, kind_named(subject.kind).model, subject.name))
+
+
+@endpoints.add("GET", "trust/{kind}/{name}/timeline")
+def trust_timeline(principal: Principal, subject: Recent) -> Timeline:
+    """Who has defined, signed or otherwise changed a thing, and when. Newest first."""
+    thing = find_visible(principal, kind_named(subject.kind).model, subject.name)
+    return Timeline(timeline(thing.subject, limit=subject.limit))
 
 
 @endpoints.add("POST", "trust/{kind}/{name}/sign")

@@ -1,11 +1,15 @@
+from dataclasses import dataclass
+
 from django.http import HttpResponse
 
 from apps.actions.preparing import Request
 from apps.core.api import Endpoints, json_download
 from apps.core.inputs import Input, Name, Text
 from apps.core.principal import Principal
+from apps.ontology.selectors import Which
 from apps.writes import selectors, services
 from apps.writes.export import export_write
+from apps.writes.holders import ActionHolder, holders_of
 from apps.writes.selectors import ActPage, ActSearch, WriteRecord
 from apps.writes.services import DryRun
 
@@ -22,6 +26,11 @@ class SeenWrite(WhichWrite):
 
 class Trial(Request):
     name: Name
+
+
+@dataclass(frozen=True)
+class ActionHolders:
+    agents: list[ActionHolder]
 
 
 @endpoints.add("GET", "acts")
@@ -58,6 +67,12 @@ def confirm_write(principal: Principal, seen: SeenWrite) -> WriteRecord:
 def withdraw_write(principal: Principal, which: WhichWrite) -> WriteRecord:
     """Calls off an undo that you prepared."""
     return services.withdraw(principal, which.id, "rest")
+
+
+@endpoints.add("GET", "actions/{name}/agents")
+def list_holders(principal: Principal, which: Which) -> ActionHolders:
+    """The agents that hold an action, each with who would decide its parked writes, and how many of them must."""
+    return ActionHolders(holders_of(principal, which.name))
 
 
 @endpoints.add("POST", "actions/{name}/dry-run")

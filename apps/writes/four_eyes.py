@@ -5,7 +5,9 @@ from datetime import UTC, datetime
 from apps.accounts.models import Party
 from apps.accounts.selectors import people_known_as
 from apps.actions.changes import quorum_for
+from apps.actions.manifest import Manifest
 from apps.agents.authority import Authority
+from apps.agents.profile import Profile
 from apps.inbox import decisions
 from apps.inbox.models import Item
 from apps.inbox.panels import Panel
@@ -26,16 +28,22 @@ def quorums(authority: Authority, case: Case) -> dict[str, int]:
 
 
 def panels(authority: Authority, case: Case) -> list[Panel]:
+    writes, requesters = case.change.by_action(), _requesters(case)
+    return [
+        panel(contract_of(writes[action][0]).manifest, authority.profile, authority.owner_id, quorum, requesters)
+        for action, quorum in quorums(authority, case).items()
+    ]
+
+
+def panel(
+    manifest: Manifest, profile: Profile, owner_id: int | None, quorum: int, requesters: frozenset[int] = frozenset()
+) -> Panel:
     """An action's own approvers come first. An agent's owner could otherwise choose who guards another's data."""
-    owner, writes = frozenset({authority.owner_id} if authority.owner_id else ()), case.change.by_action()
-    barred, found = owner | _requesters(case), []
-    for action, quorum in quorums(authority, case).items():
-        if names := contract_of(writes[action][0]).manifest.approvers or authority.profile.approvers:
-            named = frozenset(Party.objects.filter(name__in=names).values_list("pk", flat=True))
-            found.append(Panel("approver", named, quorum, barred))
-        else:
-            found.append(Panel("owner", owner, quorum))
-    return found
+    owner = frozenset({owner_id} if owner_id else ())
+    if not (names := manifest.approvers or profile.approvers):
+        return Panel("owner", owner, quorum)
+    named = frozenset(Party.objects.filter(name__in=names).values_list("pk", flat=True))
+    return Panel("approver", named, quorum, owner | requesters)
 
 
 def park(authority: Authority, case: Case) -> Item:
