@@ -33,11 +33,19 @@ def first_turn() -> str:
     return _call("POST", "check", body, key="AGENT_KEY")
 
 
+def prepare(action: str, request: dict[str, Any]) -> str:
+    return _call("POST", f"actions/{action}/invocations", request, key="AGENT_KEY")
+
+
+def confirm() -> str:
+    return _call("POST", "invocations/INVOCATION/confirm", {"hash": "HASH"}, key="AGENT_KEY")
+
+
 def verify(turn: str, fingerprint: str) -> str:
     return f"assay verify assay-turn-{turn}.json \\\n  --fingerprint {fingerprint}"
 
 
-def _call(method: str, path: str, body: dict[str, str] | None = None, key: str = "ASSAY_KEY") -> str:
+def _call(method: str, path: str, body: dict[str, Any] | None = None, key: str = "ASSAY_KEY") -> str:
     lines = [f"curl -X {method} {settings.ASSAY_URL}/api/v1/{path}", f'-H "Authorization: Bearer ${key}"']
     if body:
         lines += ["-H 'Content-Type: application/json'", f"-d {shlex.quote(json.dumps(body))}"]

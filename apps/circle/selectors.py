@@ -9,6 +9,7 @@ from django.conf import settings
 from django.utils import timezone
 
 from apps.accounts.models import ApiKey
+from apps.actions.models import Action
 from apps.agents.models import Agent
 from apps.circle import commands
 from apps.circle.wording import counted
@@ -104,7 +105,8 @@ def _owed(principal: Principal) -> Iterator[NextStep]:
         reason = "A product names what an agent may read: the metrics, and the attributes to group and filter them by."
         command = commands.define(principal, _first_product(principal))
         yield NextStep("define_product", "Define and sign a product", reason, builds, command)
-    yield from _signing(principal, [product for product in products if state(product) != "trusted"])
+    grantable = [*products, *visible(principal, Action)]
+    yield from _signing(principal, [each for each in grantable if state(each) != "trusted"])
     if not agents:
         reason = "An agent reaches only the products that are granted to it, and its answers are screened."
         grants = [product.name for product in products[:1]]
@@ -135,7 +137,7 @@ def _signing(principal: Principal, things: Iterable[Signable]) -> Iterator[NextS
         if first.kind != thing.kind:
             stake = f"The {thing} rests on it."
         else:
-            stake = "No agent can read it until it is." if thing.kind == "product" else "Each of its turns says so."
+            stake = "Each of its turns says so." if thing.kind == Agent.kind else "No agent can use it until it is."
         title, command = f"Sign the {first.kind} {first.name}", f"assay sign {first.kind} {first.name}"
         yield NextStep("sign", title, f"{why} {stake}", principal.is_admin, command, subject=first)
 

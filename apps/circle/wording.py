@@ -5,8 +5,12 @@ from typing import Literal
 
 from django.utils import timezone
 
+from apps.actions.models import Action
+from apps.actions.workbench import proof_of
 from apps.evidence.verifier import Json
 from apps.inbox.selectors import InboxItem
+from apps.trust.models import Signable
+from apps.trust.selectors import state
 from apps.writes.offers import Slot
 
 
@@ -46,6 +50,7 @@ STATES = {
     "changed": Label("Changed", "warn", "warn"),
     "unsigned": Label("Unsigned", "plain", "skip"),
 }
+PARTIAL = Label("Partial", "warn", "ask", "It was signed on a structural report, so the warehouse was not asked.")
 
 RESULTS = {
     "clean": Label("Passed", "good", "pass"),
@@ -171,12 +176,16 @@ _PREPARED = {"prepare_action": "a change", "undo_action": "an undo", "batch_acti
 _CONFIRMED = {"parked": "parked for approval", "observed": "only observed"}
 
 
+def state_label(thing: Signable) -> Label:
+    return PARTIAL if isinstance(thing, Action) and proof_of(thing) == "partial" else STATES[state(thing)]
+
+
 def turn_label(outcome: str, verdict: str | None) -> Label:
     return VERDICTS[verdict] if verdict else OUTCOMES[outcome]
 
 
-def write_label(state: str) -> Label:
-    return WRITES[state]
+def write_label(event: str) -> Label:
+    return WRITES[event]
 
 
 def item_label(item: InboxItem) -> Label:

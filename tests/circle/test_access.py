@@ -7,6 +7,7 @@ from django.urls import URLResolver, get_resolver
 
 from apps.core.middleware import CONTENT_POLICY, NOT_PAGES
 from apps.evidence.models import Blob
+from tests.actions.shop import ACTION
 from tests.inbox.incidents import incident
 from tests.jobs.counting import start_counting
 from tests.support.browser import HTMX, signed_in, words
@@ -52,10 +53,26 @@ PAGES = {
     "products/<name>/history": ("get", WATCHERS, 404),
     "products/<name>/validate": ("post", MANAGERS, 403),
     "products/<name>/sign": ("get", {"admin"}, 403),
+    "actions": ("get", EVERYONE, None),
+    "actions/_new": ("get", {*MANAGERS, "outsider"}, 403),
+    "actions/<name>": ("get", WATCHERS, 404),
+    "actions/<name>/edit": ("get", MANAGERS, 403),
+    "actions/<name>/access": ("get", WATCHERS, 404),
+    "actions/<name>/validate": ("post", MANAGERS, 403),
+    "actions/<name>/sign": ("get", {"admin"}, 403),
+    "actions/<name>/agents": ("get", WATCHERS, 404),
+    "actions/<name>/grant": ("post", MANAGERS, 403),
+    "actions/<name>/withdraw": ("post", MANAGERS, 403),
+    "actions/<name>/dry-run": ("get", WATCHERS, 404),
+    "actions/<name>/history": ("get", WATCHERS, 404),
 }
-FORMS = {"inbox/<slug:item>/decision": {"decision": "acknowledge"}}
+FORMS = {
+    "inbox/<slug:item>/decision": {"decision": "acknowledge"},
+    "actions/<name>/withdraw": {"agent": "analyst"},
+}
 # By a route's first step, what it names.
-NAMED = {"ontologies": {"name": "shop", "kind": "metric"}, "products": {"name": "sales"}}
+NAMED = {"ontologies": {"name": "shop", "kind": "metric"}, "products": {"name": "sales"}, "actions": {"name": "rename"}}
+RENAME = ACTION | {"name": "rename", "owner": "owner", "ontology": "shop", "connection": "shop", "attributes": ["name"]}
 PUBLIC = {"sign-in", "sign-in/<token>", "sign-out", "admin/login/", "admin/logout/"}
 
 
@@ -86,15 +103,15 @@ def test_a_stranger_is_sent_to_sign_in_from_every_page_but_the_public_ones(cast)
 def test_each_page_admits_just_those_who_may_see_it(cast, name):
     values = {"turn": cast.turn("Web leads with 540,019.53.").data["turn"], "kind": "agent", "name": "analyst"}
     values |= {"item": incident(cast), "job": start_counting(cast).id}
-    define(ONTOLOGY | {"owner": "owner"}, PRODUCT | {"owner": "owner"})
+    define(ONTOLOGY | {"owner": "owner"}, PRODUCT | {"owner": "owner"}, RENAME)
     for caller, act in ((cast.owner, "propose"), (cast.approver, "approve"), (cast.admin, "release")):
         caller.post("/ontologies/shop/governance", act=act)
     client = signed_in(name)
     for route, (method, allowed, refused) in PAGES.items():
         page = address(route, **values | NAMED.get(route.partition("/")[0], {}))
         response = getattr(client, method)(page, FORMS.get(route))
-        # Someone who may not see a product is not told that it is there.
-        hidden = route == "products/<name>/edit" and name not in WATCHERS
+        # Someone who may not see a product or an action is not told that it is there.
+        hidden = re.fullmatch(r"(products|actions)/<name>/(edit|grant|withdraw)", route) and name not in WATCHERS
         assert response.status_code in ((200, 302) if name in allowed else (404 if hidden else refused,)), route
         assert (response["Content-Security-Policy"], response["Cache-Control"]) == (CONTENT_POLICY, "no-store")
         assert not re.search(r"<style|<[^>]* (style|on\w+)=|<script(?![^>]* src=)", response.text), route

@@ -9,6 +9,7 @@ from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_http_methods
 
+from apps.actions.models import Action
 from apps.circle.wording import counted
 from apps.core.inputs import parse
 from apps.core.pages import ServiceForm, principal_of
@@ -30,8 +31,8 @@ def sign(request: HttpRequest, kind: str, name: str) -> HttpResponse:
     principal, subject = principal_of(request), parse(Subject, {"kind": kind, "name": name})
     principal.require_admin("sign")
     back = way_back(request, _referrer(request))
-    if subject.kind == Product.kind:
-        return redirect(f"{reverse('sign_product', args=[subject.name])}?{urlencode({'next': back})}")
+    if subject.kind in (Product.kind, Action.kind):
+        return redirect(reverse(f"sign_{subject.kind}", args=[subject.name], query={"next": back}))
 
     def signing(seen: dict[str, Any]) -> HttpResponse:
         _announce(request, services.sign(principal, subject.kind, subject.name, seen=seen["digest"]))
