@@ -68,7 +68,7 @@ def _perform(invocation: str, approved: str, parts: Parts, transaction: Transact
     if not _enter(transaction, dialect, invocation, "performed", approved):
         raise InDoubt
     # Every row is compared before any is written, since one write's triggers may touch another's row.
-    for contract, write in _each_as_its_role(parts, transaction):
+    for contract, write in _each_as_its_role(_in_locking_order(parts), transaction):
         require_fresh(contract, write, fetch, locking=True)
     for contract, write in _each_as_its_role(parts, transaction):
         if done:
@@ -86,6 +86,12 @@ def _perform(invocation: str, approved: str, parts: Parts, transaction: Transact
         keys = _KEYS.dump_json([row.key for write in done for row in write.rows])
         _enter(transaction, dialect, _keys_of(invocation), "keys", keys.decode())
     return done
+
+
+def _in_locking_order(parts: Parts) -> Parts:
+    """A part to each row, in an order that every write shares, so that two never wait for each other."""
+    rows = [(contract, write.model_copy(update={"rows": [row]})) for contract, write in parts for row in write.rows]
+    return sorted(rows, key=lambda part: (part[0].table, repr(sorted(part[1].rows[0].key.items()))))
 
 
 def _each_as_its_role(parts: Parts, transaction: Transaction) -> Iterator[tuple[Contract, Write]]:

@@ -78,7 +78,8 @@ def prepare_batch(asker: Asker, invocations: Sequence[str], retry_key: str | Non
 
     def gathering(turn: str | None) -> Outcome:
         outcome = recording(turn)
-        for member in members if outcome.receipt else ():
+        # In one order, so that two batches never wait for each other.
+        for member in sorted(members, key=lambda each: each.id) if outcome.receipt else ():
             if not member.move("batched", batch=outcome.case.id):
                 raise _unbatchable(f"{member.id} is no longer prepared")
         return outcome
