@@ -83,6 +83,18 @@ def call_off(actor: str, item_id: str, state: State) -> bool:
     return was_open
 
 
+def reopen(item_id: str) -> None:
+    """For the app that parked it, when what was approved could not be done just now.
+
+    The approval that carried it is owed again, so that one person's retry is enough. The others stand.
+    """
+    item = _locked(item_id)
+    item.rulings.filter(user__name=item.closed_by.removeprefix("user:")).delete()
+    item.state, item.closed_by, item.closed_at = "open", "", None
+    item.save(update_fields=["state", "closed_by", "closed_at"])
+    note(ASSAY, "inbox.reopen", item)
+
+
 def conclude(item_id: str, state: State) -> None:
     """Says how an approval has ended, to whoever asked for it."""
     item = _locked(item_id)

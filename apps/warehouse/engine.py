@@ -17,6 +17,8 @@ Fetch = Callable[[str, Sequence[object]], Rows]
 
 # What a cell counts towards a result's size beside its own bytes, since an empty one takes memory too.
 CELL_BYTES = 8
+# In seconds, for a write.
+LONGEST_LOCK_WAIT = 8
 
 
 @dataclass(frozen=True)
@@ -154,6 +156,11 @@ def violated(rule: str) -> Refusal:
     """`rule` names what the warehouse enforces. Its own words could quote a cell."""
     message = f"The warehouse refused the change, so nothing was written: it breaks {rule}."
     return Refusal("constraint_violation", message, status=409)
+
+
+def lock_wait(timeout: float) -> float:
+    """How long a write waits for another's lock before it is `busy`."""
+    return min(timeout / 2, LONGEST_LOCK_WAIT)
 
 
 def busy() -> Refusal:

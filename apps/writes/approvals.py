@@ -18,7 +18,7 @@ from apps.writes.endings import end
 from apps.writes.entitlement import require_entitled
 from apps.writes.log import Occasion
 from apps.writes.models import Ending, Invocation
-from apps.writes.performing import attempt, claim, conclude, why_it_would_fail
+from apps.writes.performing import attempt, claim, conclude, is_worth_retrying, why_it_would_fail
 from apps.writes.selectors import describe
 
 
@@ -27,10 +27,14 @@ def reseat_parked(agent: Agent) -> None:
     parked = Invocation.objects.filter(agent=agent, state="parked").order_by("id").values_list("id", flat=True)
     authority = authority_named(agent.name)
     for case in map(load, parked):
-        try:
-            decisions.reseat(case.item, four_eyes.panels(authority, case), authority.owner_id)
-        except Refusal as refusal:
-            _fail(case, refusal)
+        _reseat(authority, case)
+
+
+def _reseat(authority: Authority, case: Case) -> None:
+    try:
+        decisions.reseat(case.item, four_eyes.panels(authority, case), authority.owner_id)
+    except Refusal as refusal:
+        _fail(case, refusal)
 
 
 def _vet(item: Item) -> None:
@@ -45,7 +49,8 @@ def _vet(item: Item) -> None:
 
 def _fail(case: Case, refusal: Refusal) -> bool:
     if was_open := decisions.call_off(ASSAY, case.item, "failed"):
-        end(case, "failed", Occasion(ASSAY, "inbox"), refusal)
+        # It may have been read during an attempt that has since parked it again.
+        end(load(case.id), "failed", Occasion(ASSAY, "inbox"), refusal)
     return was_open
 
 
@@ -64,10 +69,21 @@ def _perform(authority: Authority, case: Case, occasion: Occasion) -> None:
         result = attempt(require_entitled(authority, case.change, case.end_user), case)
     except Refusal as refusal:
         result = refusal
+    if isinstance(result, Refusal) and is_worth_retrying(result):
+        _park_again(case)
+        raise result
     with writing():
         outcome = conclude(case, result, occasion)
     if outcome.refusal:
         raise outcome.refusal
+
+
+def _park_again(case: Case) -> None:
+    with writing():
+        authority = four_eyes.held_authority(case)
+        if parked := case.move("parked"):
+            decisions.reopen(case.item)
+            _reseat(authority, parked)
 
 
 KIND = ItemKind(

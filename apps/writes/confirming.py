@@ -3,7 +3,6 @@
 from datetime import UTC, datetime
 from functools import partial
 
-from apps.agents.authority import Authority
 from apps.core.refusal import Refusal
 from apps.core.store import writing
 from apps.evidence.services import keep_blobs
@@ -16,7 +15,7 @@ from apps.writes.endings import as_it_stands, end, overtaken, too_late
 from apps.writes.entitlement import require_entitled
 from apps.writes.log import Occasion, Outcome, log
 from apps.writes.models import Invocation
-from apps.writes.performing import attempt, claim, conclude, why_it_would_fail
+from apps.writes.performing import attempt, claim, conclude, is_worth_retrying, why_it_would_fail
 from apps.writes.preparing import Recording, settled
 
 
@@ -38,14 +37,13 @@ def confirm(asker: Asker, case: Case, shown_hash: str) -> Recording:
         decisions.require_deciders(four_eyes.panels(asker.authority, case))
         if refusal := why_it_would_fail(asker.authority, case):
             return lambda turn: end(case, "failed", at(turn), refusal)
-        return lambda turn: _park(asker.authority, case, at(turn))
+        return lambda turn: _park(case, at(turn))
     with writing():
         claimed = claim(case)
     if not claimed:
         return lambda turn: overtaken(case, at(turn))
     result = attempt(warehouse, claimed)
-    if isinstance(result, Refusal) and result.code in ("warehouse_unavailable", "warehouse_busy"):
-        # It says nothing against the change, and nobody's approval is spent, so it may be confirmed again.
+    if isinstance(result, Refusal) and is_worth_retrying(result):
         with writing():
             claimed.move("prepared", datetime.now(UTC) + case.change.lifetime)
         raise result
@@ -55,10 +53,10 @@ def confirm(asker: Asker, case: Case, shown_hash: str) -> Recording:
 def withdraw(asker: Asker, case: Case) -> Recording:
     def recording(turn: str | None) -> Outcome:
         now, occasion = case, Occasion(asker.actor, asker.door, turn)
-        # A confirmation may park it at this very moment.
-        for state in ("prepared", "parked"):
-            is_free = now.state == state and (not now.item or decisions.call_off(asker.actor, now.item, "withdrawn"))
-            if is_free and (outcome := end(now, "withdrawn", occasion)).receipt:
+        # At this very moment, a confirmation may move it twice: to give it an end user, and to park it.
+        for _ in range(3):
+            is_called_off = now.state == "parked" and decisions.call_off(asker.actor, now.item, "withdrawn")
+            if (is_called_off or now.state == "prepared") and (outcome := end(now, "withdrawn", occasion)).receipt:
                 return outcome
             now = load(case.id)
         return Outcome(now, refusal=None if now.state == "withdrawn" else too_late(now))
@@ -71,7 +69,8 @@ def _observe(case: Case, occasion: Occasion) -> Outcome:
     return log(observed, "observed", occasion) if (observed := case.move("observed")) else overtaken(case, occasion)
 
 
-def _park(authority: Authority, case: Case, occasion: Occasion) -> Outcome:
+def _park(case: Case, occasion: Occasion) -> Outcome:
+    authority = four_eyes.held_authority(case)
     if parked := case.move("parked"):
         parked = parked.move("parked", item=four_eyes.park(authority, case).id)
     return log(parked, "parked", occasion) if parked else overtaken(case, occasion)

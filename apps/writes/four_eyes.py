@@ -6,7 +6,8 @@ from apps.accounts.models import Party
 from apps.accounts.selectors import people_known_as
 from apps.actions.changes import quorum_for
 from apps.actions.manifest import Manifest
-from apps.agents.authority import Authority
+from apps.agents.authority import Authority, authority_named
+from apps.agents.models import Agent
 from apps.agents.profile import Profile
 from apps.inbox import decisions
 from apps.inbox.models import Item
@@ -44,6 +45,12 @@ def panel(
         return Panel("owner", owner, quorum)
     named = frozenset(Party.objects.filter(name__in=names).values_list("pk", flat=True))
     return Panel("approver", named, quorum, owner | requesters)
+
+
+def held_authority(case: Case) -> Authority:
+    """For a transaction that parks it. A change of approvers has either committed, or will find it parked."""
+    Agent.objects.select_for_update(no_key=True).only("id").get(pk=case.agent_id)
+    return authority_named(case.agent)
 
 
 def park(authority: Authority, case: Case) -> Item:

@@ -15,7 +15,7 @@ from apps.core.store import writing
 from apps.evidence.services import keep_blobs
 from apps.inbox.services import ASSAY
 from apps.warehouse.client import Warehouse, warehouse_at
-from apps.warehouse.engine import InDoubt
+from apps.warehouse.engine import LONGEST_LOCK_WAIT, InDoubt
 from apps.warehouse.models import Connection
 from apps.writes.cases import Case, load
 from apps.writes.change import contract_of
@@ -24,8 +24,8 @@ from apps.writes.entitlement import require_entitled
 from apps.writes.log import Occasion, Outcome
 from apps.writes.models import Invocation
 
-# Settling is safe at any moment. Too soon, it would only abort a write that was about to begin.
-LEASE = timedelta(seconds=10)
+# Settling is safe at any moment. Too soon, it would only abort a write that was about to begin, or to be tried again.
+LEASE = timedelta(seconds=LONGEST_LOCK_WAIT + 2)
 
 BY_SWEEP = Occasion(ASSAY, "sweep")
 
@@ -61,6 +61,11 @@ def attempt(warehouse: Warehouse, case: Case) -> list[Write] | Refusal | None:
         return _settled(case)
 
 
+def is_worth_retrying(refusal: Refusal) -> bool:
+    """Nothing was written, and it says nothing against the change."""
+    return refusal.code in ("warehouse_unavailable", "warehouse_busy", "warehouse_timeout")
+
+
 def conclude(case: Case, result: list[Write] | Refusal | None, occasion: Occasion) -> Outcome:
     if result is None:
         return Outcome(case)
@@ -75,18 +80,24 @@ def conclude(case: Case, result: list[Write] | Refusal | None, occasion: Occasio
 def settle_due(batch: int = 200) -> None:
     """Expires what was never confirmed, and finds out what became of each write whose lease has run out."""
     due = Invocation.objects.filter(due_at__lte=datetime.now(UTC)).order_by("id").values_list("id", flat=True)
-    after, unreachable = "", set[str]()
+    after, unreachable = "", set[object]()
     while ids := list(due.filter(id__gt=after)[:batch]):
         after = ids[-1]
         for case in map(load, ids):
             if case.state == "prepared":
                 with writing():
                     end(case, "expired", BY_SWEEP)
-            elif case.state == "performing" and case.change.database not in unreachable:
+            elif case.state == "performing" and _way_in(case) not in unreachable:
                 if (result := _settled(case)) is None:
-                    unreachable.add(case.change.database)
+                    unreachable.add(_way_in(case))
                 with writing():
                     conclude(case, result, BY_SWEEP)
+
+
+def _way_in(case: Case) -> object:
+    """Writes that share it are out of reach together. One role's lost right says nothing of another's."""
+    manifest = contract_of(case.change.writes[0]).manifest
+    return manifest.connection, manifest.role, case.change.database
 
 
 def _settled(case: Case) -> list[Write] | Refusal | None:

@@ -11,7 +11,7 @@ from psycopg import errors, pq
 
 from apps.core.refusal import Refusal
 from apps.warehouse.dialect import Dialect
-from apps.warehouse.engine import InDoubt, Rows, busy, violated
+from apps.warehouse.engine import InDoubt, Rows, busy, lock_wait, violated
 
 # The server ends the transaction of a process that has vanished, which would otherwise hold its rows for hours.
 _BEGIN = (
@@ -40,8 +40,9 @@ class _Transaction:
 
 @contextmanager
 def writing(link: psycopg.Connection[Any], dialect: Dialect, timeout: float) -> Iterator[_Transaction]:
+    begin = _BEGIN.format(waiting=round(lock_wait(timeout) * 1000), idle=round(timeout * 1000))
     try:
-        link.execute(_BEGIN.format(waiting=round(timeout * 500), idle=round(timeout * 1000)).encode(), prepare=False)
+        link.execute(begin.encode(), prepare=False)
         yield _Transaction(link, dialect)
     except BaseException as error:
         if link.pgconn.transaction_status in (pq.TransactionStatus.INTRANS, pq.TransactionStatus.INERROR):

@@ -15,6 +15,7 @@ from apps.warehouse.engine import (
     Rows,
     Selection,
     Transaction,
+    lock_wait,
     mistyped,
     rejected,
     timed_out,
@@ -62,7 +63,7 @@ class SQLite(SQLiteDialect, Engine[_Link]):
     def transaction(self, link: _Link, timeout: float) -> Iterator[Transaction]:
         """On a link of its own, since one that is kept also runs agents' statements."""
         with (
-            closing(_connect(link.path, "rw", timeout / 2)) as writer,
+            closing(_connect(link.path, "rw", lock_wait(timeout))) as writer,
             _running(writer, timeout, patience=50_000),
             writing(writer) as transaction,
         ):
