@@ -48,6 +48,7 @@
     replace([...steady, ...(isHeld ? [] : held.splice(0))]);
     if (isHeld && offer.hidden) status.append(` ${offer.textContent}`);
     offer.hidden = !isHeld;
+    if (!isHeld) news.dataset.poll = page.querySelector("[data-poll]")?.dataset.poll ?? news.dataset.poll;
   }
 
   async function poll() {
@@ -73,6 +74,13 @@
   offer.addEventListener("click", () => {
     release();
     document.getElementById("main").focus({ preventScroll: true });
+  });
+  document.getElementById("main").addEventListener("submit", (event) => {
+    if (signIn.hidden) return;
+    event.preventDefault();
+    event.stopPropagation();
+    signIn.focus();
+    poll();
   });
   document.addEventListener("visibilitychange", poll);
   addEventListener("focus", () => signIn.hidden || poll());

@@ -19,6 +19,8 @@ PAGES = {
     "": ("get", EVERYONE, None),
     "turns": ("get", EVERYONE, None),
     "inbox": ("get", EVERYONE, None),
+    "inbox/_tally": ("get", EVERYONE, None),
+    "writes": ("get", EVERYONE, None),
     "inbox/<slug:item>": ("get", WATCHERS, 404),
     "inbox/<slug:item>/decision": ("post", MANAGERS, 403),
     "jobs/<slug:job>": ("get", WATCHERS, 404),
@@ -66,6 +68,14 @@ PAGES = {
     "actions/<name>/dry-run": ("get", WATCHERS, 404),
     "actions/<name>/history": ("get", WATCHERS, 404),
 }
+# By route: its method, and the status for each of those who may see a performed write. The rest get 404.
+WRITE_PAGES = {
+    "writes/<slug:invocation>": ("get", {"admin": 200, "owner": 200, "approver": 200, "auditor": 200}),
+    "writes/<slug:invocation>/undo": ("post", {"admin": 302, "owner": 302, "approver": 403, "auditor": 403}),
+    "writes/<slug:invocation>/confirm": ("post", dict.fromkeys(EVERYONE - {"outsider"}, 403)),
+    "writes/<slug:invocation>/withdraw": ("post", dict.fromkeys(EVERYONE - {"outsider"}, 403)),
+    "writes/<slug:invocation>/evidence": ("get", dict.fromkeys(EVERYONE, 403) | {"admin": 200, "auditor": 200}),
+}
 FORMS = {
     "inbox/<slug:item>/decision": {"decision": "acknowledge"},
     "actions/<name>/withdraw": {"agent": "analyst"},
@@ -90,7 +100,7 @@ def address(route, **values):
 
 
 def test_every_page_outside_the_admin_is_in_the_table():
-    assert {route for route in routes() if not route.startswith("admin/")} <= PAGES.keys() | PUBLIC
+    assert {route for route in routes() if not route.startswith("admin/")} <= {*PAGES, *WRITE_PAGES, *PUBLIC}
 
 
 def test_a_stranger_is_sent_to_sign_in_from_every_page_but_the_public_ones(cast):
@@ -119,6 +129,14 @@ def test_each_page_admits_just_those_who_may_see_it(cast, name):
         assert ("revenue by channel" in client.get(listing).text) == (name in WATCHERS)
     figure = client.get(f"/turns/{values['turn']}?figure=1", headers=HTMX)
     assert figure.status_code == (200 if name in WATCHERS else 404)
+
+
+def test_a_write_is_seen_by_its_approver_too_and_moved_only_by_those_who_manage_it(desk):
+    invocation = desk.perform(desk.prepare()).data["invocation"]
+    for name in PEOPLE:
+        for route, (method, statuses) in WRITE_PAGES.items():
+            response = getattr(signed_in(name), method)(address(route, invocation=invocation))
+            assert response.status_code == statuses.get(name, 404), (name, route)
 
 
 @pytest.mark.parametrize("name", EVERYONE - {"admin"})

@@ -6,9 +6,11 @@ from collections.abc import Iterable
 from django.template import Library
 
 from apps.accounts.models import User
+from apps.actions.models import Action
 from apps.circle import diff, wording
 from apps.circle.wording import Label
 from apps.evidence.verifier import Json
+from apps.trust.selectors import visible
 from apps.turns.search import visible_turns
 from apps.writes.selectors import ActLine
 
@@ -38,6 +40,11 @@ def seen_turns(acts: Iterable[ActLine], user: User) -> set[str]:
     """An approver, or an action's owner, may see an act and not the turn that it is in."""
     turns = visible_turns(user.principal).filter(id__in={act.turn for act in acts if act.turn})
     return set(turns.values_list("id", flat=True))
+
+
+@register.filter
+def seen_actions(user: User) -> set[str]:
+    return {action.name for action in visible(user.principal, Action)}
 
 
 @register.filter

@@ -19,6 +19,7 @@ from apps.inbox import decisions
 from apps.inbox.decisions import Decision
 from apps.inbox.selectors import InboxItem, Listing, find_items, may_see, read_item
 
+_TABS = {None: "owed", "open": "open", "retained": "retained"}
 _OWED = {"approval": "Waiting for your approval", "incident": "Incidents to acknowledge"}
 
 
@@ -35,14 +36,14 @@ def item_list(request: HttpRequest) -> HttpResponse:
     principal = principal_of(request)
     listing = parse(Listing, request.GET.dict())
     if listing.state:
-        tab, groups = listing.state, [_group(principal, "", listing)]
+        groups = [_group(principal, "", listing)]
     else:
         classes = [name for name in _OWED if listing.item_class in (name, None)]
         listings = {_OWED[name]: listing.model_copy(update={"owed": True, "item_class": name}) for name in classes}
-        tab, groups = "owed", [_group(principal, title, each) for title, each in listings.items()]
+        groups = [_group(principal, title, each) for title, each in listings.items()]
     context = {
         "listing": listing,
-        "tab": tab if tab in ("owed", "open", "retained") else "closed",
+        "tab": _TABS.get(listing.state, "closed"),
         "groups": [group for group in groups if group.items],
         "owed": tally(principal, Listing(owed=True)),
         "open": tally(principal, Listing(state="open")),

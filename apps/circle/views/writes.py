@@ -1,5 +1,4 @@
 from collections.abc import Callable
-from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -27,12 +26,17 @@ def act_log(request: HttpRequest) -> HttpResponse:
     principal = principal_of(request)
     # A form sends its empty fields too.
     search = parse(ActSearch, {name: value for name, value in request.GET.dict().items() if value})
-    context: dict[str, Any] = {"acts": list_acts(principal, search), "search": search}
-    # The acts of one's own agents may be by others' actions, and the other way about.
-    listed = [(act.action, act.receipt["agent"]) for act in context["acts"].acts] + [(search.action, search.agent)]
-    for name, model, more in zip(("actions", "agents"), (Action, Agent), zip(*listed, strict=True), strict=True):
-        context[name] = sorted({*(each.name for each in visible(principal, model)), *filter(None, more)})
-    context["events"] = {event: label for event, label in WRITES.items() if event != "performing"}
+    page = list_acts(principal, search)
+    # One's own agents may act by others' actions, and the other way about.
+    actions = {search.action, *(act.action for act in page.acts), *(each.name for each in visible(principal, Action))}
+    agents = {search.agent, *(act.receipt["agent"] for act in page.acts), *(a.name for a in visible(principal, Agent))}
+    context = {
+        "acts": page,
+        "search": search,
+        "actions": sorted(filter(None, actions)),
+        "agents": sorted(filter(None, agents)),
+        "events": {event: label for event, label in WRITES.items() if event != "performing"},
+    }
     return render(request, "circle/writes/log.html", context)
 
 

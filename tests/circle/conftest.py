@@ -1,0 +1,3 @@
+from tests.writes.conftest import desk
+
+__all__ = ["desk"]
