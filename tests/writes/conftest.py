@@ -5,9 +5,13 @@ from tests.writes.desk import Desk
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])
-def new_desk(request, people, tmp_path):
-    """A test that uses this runs on each engine."""
-    place = request.getfixturevalue("postgres") if request.param == "postgresql" else tmp_path
+def place(request, tmp_path):
+    """Where a shop is made. A test that uses this runs on each engine."""
+    return request.getfixturevalue("postgres") if request.param == "postgresql" else tmp_path
+
+
+@pytest.fixture
+def new_desk(people, place):
     return lambda more="", **action: Desk(people, Shop(place, more), **action)
 
 
