@@ -101,12 +101,12 @@ def _owed(principal: Principal) -> Iterator[NextStep]:
     if not Ontology.objects.exists():
         reason = "Assay reads its catalogue and makes an ontology of the tables, keys and joins. It writes nothing."
         yield NextStep("connect", "Connect a database", reason, principal.is_admin, commands.CONNECT)
+    grantable = [*products, *visible(principal, Action)]
+    yield from _signing(principal, [each for each in grantable if state(each) != "trusted"])
     if not Product.objects.exists():
         reason = "A product names what an agent may read: the metrics, and the attributes to group and filter them by."
         command = commands.define(principal, _first_product(principal))
         yield NextStep("define_product", "Define and sign a product", reason, builds, command)
-    grantable = [*products, *visible(principal, Action)]
-    yield from _signing(principal, [each for each in grantable if state(each) != "trusted"])
     if not agents:
         reason = "An agent reaches only the products that are granted to it, and its answers are screened."
         grants = [product.name for product in products[:1]]

@@ -11,3 +11,10 @@ document.addEventListener("input", ({ target }) => {
   const [first] = controls(last);
   if (first.options) first.options[0].text = "Remove this";
 });
+
+// A failed request would put its refusal where the fields were, and all that was typed in them would be lost.
+document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+  if (detail.xhr.status < 400 || !detail.target.closest(".editor")) return;
+  detail.shouldSwap = false;
+  document.getElementById("offline").hidden = false;
+});

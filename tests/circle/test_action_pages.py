@@ -43,7 +43,9 @@ def sign(browser, address=f"{PAGE}/sign"):
 
 
 def commands(page):
-    return [html.unescape(each) for each in re.findall(r'class="command">\s*<pre[^>]*>(.*?)</pre>', page.text, re.S)]
+    return [
+        html.unescape(each) for each in re.findall(r'class="command">\s*<pre[^>]*>(.*?)</pre>', page.text, re.DOTALL)
+    ]
 
 
 def codes(*statuses):

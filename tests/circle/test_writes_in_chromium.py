@@ -24,7 +24,7 @@ def warehouse(postgres):
 
 @pytest.fixture
 def served(deployment, postgres, warehouse):
-    """The connections, an admin, and a client of the admin's."""
+    """The admin's client, once there are two connections, two approvers and an agent."""
     deployment.start(only=("web", "long-worker"))
     deployment.run("user", "add", "ada", "--role", "admin")
     admin = deployment.client(deployment.run("key", "create", "--user", "ada"))
@@ -63,18 +63,19 @@ def design(page):
     page.get_by_label("Entity").select_option("ticket")
     press(page, "button", "Add status")
     page.get_by_role("group", name="status").get_by_label("closed").check()
-    page.get_by_label("Connection").select_option("desk_writer")
-    page.get_by_label("Role", exact=True).fill("settler")
-    press(page, "button", "Check the rights")
-    expect(page.locator(".grants pre")).to_contain_text('UPDATE ("status")')
     press(page, "button", "Add refund")
-    expect(page.locator(".grants pre")).to_contain_text('UPDATE ("refund", "status")')
     page.get_by_role("group", name="refund").get_by_label("At most").fill("50")
     page.get_by_label("Condition", exact=True).fill("old.status = 'open'")
     for name in ("ines", "omar"):
         page.get_by_label("Approver", exact=True).last.fill(name)
     page.get_by_label("Quorum").fill("2")
     page.get_by_role("group", name="Shown beside a change").get_by_label("title").check()
+    page.get_by_label("Connection").select_option("desk_writer")
+    page.get_by_label("Role", exact=True).fill("settler")
+    press(page, "button", "Check the rights")
+    expect(page.locator(".grants pre")).to_contain_text('UPDATE ("refund", "status")')
+    press(page, "button", "Add title")
+    expect(page.locator(".grants pre")).to_contain_text('UPDATE ("refund", "status", "title")')
 
 
 def test_an_action_is_designed_signed_granted_approved_by_two_and_undone(deployment, served, warehouse, sign_in):

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from apps.circle.views.actions import wording
 from apps.circle.views.actions.draft import MARK, ROWS
 from apps.evidence.verifier import Json
 from apps.ontology.facts import Attribute
@@ -28,6 +29,10 @@ class Written:
     fact: Attribute | None
     domain: Json
     error: str | None
+
+    @property
+    def type(self) -> str:
+        return wording.type_of(self.fact) if self.fact else ""
 
     @property
     def boxes(self) -> list[Box]:

@@ -7,6 +7,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_http_methods
 
 from apps.accounts.models import Party
+from apps.actions.content import Breach
 from apps.actions.models import Action
 from apps.actions.workbench import UnsavedAction, preview_access
 from apps.circle.views.actions import wording
@@ -70,7 +71,7 @@ def _editor(request: HttpRequest, ontology: Ontology, action: Action | None) -> 
     elif act == "check":
         context = access_shown(lambda: preview_access(principal, parse(UnsavedAction, draft)))
         if is_htmx(request):
-            return render(request, "circle/actions/parts/preview.html", context)
+            return render(request, "circle/actions/parts/rights.html", context)
     elif act in ("add_attributes", "remove_attributes"):
         context = {"acted_in": "attributes", "said": _change(draft["attributes"], name, adding=act == "add_attributes")}
     entities = knowledge_at(ontology.name, ontology.revision).facts.entities
@@ -81,7 +82,9 @@ def _editor(request: HttpRequest, ontology: Ontology, action: Action | None) -> 
         "draft": draft,
         "errors": errors,
         "entity": entity,
-        "tables": sorted({name for name, each in entities.items() if each.self_contained} | _named(draft, "entity")),
+        "tables": sorted(
+            {draft.get("entity", ""), *(name for name, each in entities.items() if each.self_contained)} - {""}
+        ),
         "offer": _offer(request, draft, entity),
         **controls(draft, entity.attributes if entity else {}, errors),
         **_choices(request, ontology),
@@ -92,9 +95,10 @@ def _editor(request: HttpRequest, ontology: Ontology, action: Action | None) -> 
 def _placed(refusal: Refusal, draft: Json) -> dict[Any, str]:
     """By the control that it is about. Any other goes at the top."""
     key, row, *_ = *refusal.path, None, None
+    message = f"{refusal.why}." if isinstance(refusal, Breach) else refusal.message
     if key in _BY_ROW and row is not None and (isinstance(row, int) or row in draft.get(str(key), ())):
-        return {(key, row): refusal.message}
-    return {key if key in _BESIDE else "form": refusal.message}
+        return {(key, row): message}
+    return {key if key in _BESIDE else "form": message}
 
 
 def _change(attributes: Json, name: str, *, adding: bool) -> str:
@@ -103,10 +107,6 @@ def _change(attributes: Json, name: str, *, adding: bool) -> str:
     else:
         attributes.pop(name, None)
     return f"{'Added' if adding else 'Removed'} {name}."
-
-
-def _named(draft: Json, key: str) -> set[str]:
-    return {draft[key]} if key in draft else set()
 
 
 def _offer(request: HttpRequest, draft: Json, entity: Entity | None) -> Json | None:

@@ -64,7 +64,7 @@ class Viewed(Gated[Action]):
     def journey(self) -> list[tuple[str, bool, bool]]:
         """Each stage, with whether it is done and whether it is the next. A grant outlasts a signature."""
         first = next((stage for stage, is_done in self.stages.items() if not is_done), None)
-        return [(stage, is_done, stage == first) for stage, is_done in self.stages.items()]
+        return [(stage if done else wording.STAGES[stage], done, stage == first) for stage, done in self.stages.items()]
 
     @property
     def owed(self) -> str:

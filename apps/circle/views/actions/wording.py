@@ -24,6 +24,9 @@ RULES: dict[Mode, dict[str, str]] = {
     | {"A1": "It fits the catalogue as that was last read", "A6": "Its role's rights are unchecked"},
 }
 
+# Each stage of the journey, as it reads once it is done and until then.
+STAGES = {"Validated": "Validate", "Signed": "Sign", "Granted": "Grant", "In use": "Use"}
+
 OWED = {
     "wait": "Validating",
     "mend": "Mend it",
@@ -36,7 +39,7 @@ OWED = {
 }
 
 OPERATIONS: dict[Operation, str] = {
-    "update": "Changes rows that are there",
+    "update": "Changes rows",
     "insert": "Adds a row",
     "upsert": "Changes a row, or adds it",
     "delete": "Removes rows",
@@ -58,11 +61,15 @@ _SETTINGS = {
 }
 
 
+def type_of(attribute: Attribute) -> str:
+    return "coded" if attribute.codes and attribute.shape.type == "other" else str(attribute.shape)
+
+
 def domain(allowed: Domain, attribute: Attribute | None) -> str:
     values = allowed.values or sorted(attribute.codes if attribute else ())
     terms = {
-        str(attribute.shape) if attribute else "not in the ontology": True,
-        f"one of {', '.join(values)}": values,
+        type_of(attribute) if attribute else "not in the ontology": True,
+        f"{'one of' if len(values) > 1 else 'only'} {', '.join(values)}": values,
         f"at least {allowed.min}": allowed.min,
         f"at most {allowed.max}": allowed.max,
         f"matching {allowed.pattern}": allowed.pattern,

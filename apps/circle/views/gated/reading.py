@@ -18,6 +18,7 @@ from apps.trust.selectors import Version, find_visible, history, yaml_text
 from apps.trust.validation import Validated, validated
 
 BLOCKED = Label("Blocked", "bad", "fail")
+BLOCKS_SHOWN = 3
 
 Thing = TypeVar("Thing", bound=Signable)
 
@@ -28,6 +29,8 @@ class Ruling:
     title: str
     label: Label
     objections: list[Objection]
+    # Blocks past the first few, which are folded away. A caveat never is, since a signature covers it.
+    folded: list[Objection]
 
 
 @dataclass(frozen=True)
@@ -88,10 +91,11 @@ def find_named(request: HttpRequest, model: type[Thing], name: str) -> Thing:
 
 def _ruling(report: Report, rule: str, title: str) -> Ruling:
     objections = [each for each in report.objections if each.rule == rule]
-    if any(each.level == "blocked" for each in objections):
+    blocks, caveats = ([each for each in objections if each.level == level] for level in ("blocked", "caveat"))
+    if blocks:
         label = BLOCKED
     elif rule not in report.rules:
         label = Label("Did not run", "plain", "skip")
     else:
-        label = Label("Caveat", "warn", "warn") if objections else Label("Passed", "good", "pass")
-    return Ruling(rule, title, label, objections)
+        label = Label("Caveat", "warn", "warn") if caveats else Label("Passed", "good", "pass")
+    return Ruling(rule, title, label, [*blocks[:BLOCKS_SHOWN], *caveats], blocks[BLOCKS_SHOWN:])
