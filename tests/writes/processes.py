@@ -51,7 +51,8 @@ def meanwhile(act):
 def race(rounds, spread=0.02, seed=0):
     """Each round is a list of acts, which start within `spread` seconds. Returns what they did, in the same shape.
 
-    Each lane has a thread, and every second lane is in another process.
+    Each lane has a thread, and every second lane is in another process. The first starts early in the spread, so that
+    the others fall before, during and after it.
     """
     lanes, (results, outlet) = range(len(rounds[0])), _FORKS.Pipe(duplex=False)
     barrier = _FORKS.Barrier(len(lanes), timeout=60)
@@ -60,7 +61,7 @@ def race(rounds, spread=0.02, seed=0):
         done, chance = [], random.Random(f"{seed} {lane}")
         for acts in rounds:
             barrier.wait()
-            time.sleep(max(0, chance.uniform(-spread / 2, spread)))
+            time.sleep(chance.uniform(0, spread) if lane else spread / 5)
             done.append(acts[lane]())
         return done
 

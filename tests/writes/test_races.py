@@ -43,16 +43,17 @@ def raced(desk, acts_on, *, park=False, **options):
     return [(tuple(map(said, told)), desk.outcome(each)) for each, told in zip(invocations, replies, strict=True)]
 
 
+def each_of(*acts):
+    return lambda invocation: [partial(act, invocation) for act in acts]
+
+
 def batch(desk, *members):
     return desk.agent.post("/batches", invocations=[each.data["invocation"] for each in members])
 
 
 def test_of_approvers_who_click_at_once_one_performs_it(new_desk):
     desk = new_desk()
-
-    def acts_on(parked):
-        return [partial(desk.decide, parked, who=who) for who in (*desk.approvers, desk.people.approver)]
-
+    acts_on = each_of(*(partial(desk.decide, who=who) for who in (*desk.approvers, desk.people.approver)))
     for told, outcome in raced(desk, acts_on, park=True, spread=0.005):
         assert (sorted(told), outcome) == (["already_decided"] * 3 + ["performed"], "performed")
 
@@ -60,10 +61,7 @@ def test_of_approvers_who_click_at_once_one_performs_it(new_desk):
 @pytest.mark.parametrize("quorum", [2, 3])
 def test_a_quorums_last_approvals_are_each_counted_and_perform_it_once(new_desk, quorum):
     desk = new_desk(quorum=quorum)
-
-    def acts_on(parked):
-        return [partial(desk.decide, parked, who=who) for who in desk.approvers]
-
+    acts_on = each_of(*(partial(desk.decide, who=who) for who in desk.approvers))
     for told, outcome in raced(desk, acts_on, park=True, spread=0):
         assert (told.count("already_decided"), outcome) == (3 - quorum, "performed")
     assert {item.rulings.count() for item in Item.objects.all()} == {quorum}
@@ -83,9 +81,7 @@ def test_of_approval_rejection_withdrawal_and_expiry_exactly_one_wins(new_desk):
         "expired": expire,
     }
     for ending, rival in rivals.items():
-        for (approving, opposing), outcome in raced(
-            desk, lambda parked, rival=rival: [partial(act, parked) for act in (desk.decide, rival)], park=True
-        ):
+        for (approving, opposing), outcome in raced(desk, each_of(desk.decide, rival), park=True, spread=0.04):
             if outcome == "performed":
                 assert (approving, opposing != ending) == ("performed", True)
             else:
@@ -106,7 +102,7 @@ def test_an_approval_comes_wholly_before_or_after_a_change_to_the_agent(new_desk
     for seed in ROUNDS[:5]:
         desk.define_agent(**usual)
         prepared, approve = desk.on_the_brink()
-        ((reply, _),) = race([[approve, partial(desk.define_agent, **change)]], spread=0.06, seed=seed)
+        ((reply, _),) = race([[approve, partial(desk.define_agent, **change)]], spread=0.08, seed=seed)
         told, outcome = said(reply), desk.outcome(prepared)
         assert (told, outcome) in {("performed", "performed"), *losing}
 
@@ -126,30 +122,27 @@ def test_a_write_that_is_parked_while_its_approvers_change_goes_to_the_new_ones(
     assert owed() == [0, 1, 0]
     for seed in ROUNDS[:5]:
         change = partial(desk.define_agent, approvers=[("third", "second")[seed % 2]])
-        race([[partial(desk.confirm, desk.fresh()), change]], spread=0.03, seed=seed)
+        race([[partial(desk.confirm, desk.fresh()), change]], spread=0.05, seed=seed)
         assert owed() == ([0, seed + 2, 0] if seed % 2 else [0, 0, seed + 2])
 
 
 @either_way
 def test_confirmations_at_once_write_or_park_it_once(new_desk, posture):
     desk, end = new_desk(posture=posture), "performed" if posture == "enforce" else "parked"
-    for told, outcome in raced(desk, lambda prepared: [partial(desk.confirm, prepared)] * 4, spread=0.002):
+    for told, outcome in raced(desk, each_of(*[desk.confirm] * 4), spread=0.002):
         assert (end in told, set(told) <= {end, "performing"}, outcome) == (True, True, end)
 
 
 @either_way
 def test_a_withdrawal_that_is_accepted_stands_against_a_confirmation(new_desk, posture):
     desk = new_desk(posture=posture)
-
-    def acts_on(prepared):
-        return [partial(desk.confirm, prepared, end_user={"id": "clerk"}), partial(desk.on, prepared, "withdraw")]
-
+    acts_on = each_of(partial(desk.confirm, end_user={"id": "clerk"}), partial(desk.on, move="withdraw"))
     too_soon = (("already_decided", "withdrawn"), "withdrawn")
     if posture == "enforce":
         otherwise = (("performed", "already_decided"), "performed")
     else:
         otherwise = (("parked", "withdrawn"), "withdrawn")
-    assert set(raced(desk, acts_on, spread=0.01)) <= {too_soon, otherwise}
+    assert set(raced(desk, acts_on, spread=0.03)) <= {too_soon, otherwise}
 
 
 @either_way
@@ -161,7 +154,7 @@ def test_a_confirmation_comes_wholly_before_or_after_the_expiry(new_desk, postur
         settle_due()
         return prepared
 
-    rounds = raced(desk, lambda prepared: [partial(act, prepared) for act in (desk.confirm, expire)], spread=0.01)
+    rounds = raced(desk, each_of(desk.confirm, expire), spread=0.03)
     assert {(told[0], outcome) for told, outcome in rounds} <= {(end, end), ("expired", "expired")}
 
 
