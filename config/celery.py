@@ -21,7 +21,8 @@ logger = logging.getLogger("assay.celery")
 app = Celery(
     "assay",
     include=[
-        f"apps.{name}.tasks" for name in ("accounts", "inbox", "jobs", "notifications", "products", "turns", "writes")
+        f"apps.{name}.tasks"
+        for name in ("accounts", "actions", "inbox", "jobs", "notifications", "products", "turns", "writes")
     ],
 )
 
@@ -59,10 +60,13 @@ app.conf.update(
             "schedule": SWEEP_SECONDS,
             "options": {"expires": 10 * SWEEP_SECONDS},
         },
-        "check for drift": {
-            "task": "apps.products.tasks.check_for_drift",
-            "schedule": settings.ASSAY_DRIFT_INTERVAL,
-            "options": {"queue": LONG_QUEUE, "expires": settings.ASSAY_DRIFT_INTERVAL},
+        **{
+            f"check {app} for drift": {
+                "task": f"apps.{app}.tasks.check_for_drift",
+                "schedule": settings.ASSAY_DRIFT_INTERVAL,
+                "options": {"queue": LONG_QUEUE, "expires": settings.ASSAY_DRIFT_INTERVAL},
+            }
+            for app in ("products", "actions")
         },
         "forget expired sign-ins": {"task": "apps.accounts.tasks.forget_expired_sign_ins", "schedule": 3600},
         "forget old deliveries": {"task": "apps.notifications.tasks.forget_old_deliveries", "schedule": 3600},

@@ -1,7 +1,7 @@
 """Changes to people, teams, keys and sign-ins."""
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import timedelta
 from typing import Annotated
 
@@ -27,6 +27,10 @@ from apps.evidence.services import record_change
 LINK_LIFETIME = timedelta(hours=24)
 PASSWORD_ATTEMPTS = 10
 PASSWORD_PAUSE = timedelta(minutes=15)
+
+
+# Each is given the ids of a person and their teams, or of a team, in the transaction that changes it.
+CHANGED: list[Callable[[set[int]], None]] = []
 
 
 def _address(text: str) -> str:
@@ -69,7 +73,9 @@ def change_user(principal: Principal, person: Person) -> User:
     if principal.actor == f"user:{person.name}" and not (person.active and "admin" in person.roles):
         raise Refusal("forbidden", "That would lock you out. Ask another admin to do it.", status=403)
     with exclusive("parties"):
-        return _save_user(principal, "user.change", find_user(person.name), person)
+        user = _save_user(principal, "user.change", find_user(person.name), person)
+        _tell_of({user.pk, *user.teams.values_list("pk", flat=True)})
+    return user
 
 
 def set_team(principal: Principal, given: TeamMembers) -> Team:
@@ -81,7 +87,13 @@ def set_team(principal: Principal, given: TeamMembers) -> Team:
             team = Team.objects.create(name=given.name)
         team.members.set([find_user(member) for member in given.members])
         record_change(principal, "team.set", f"team:{team}", members=sorted(set(given.members)))
+        _tell_of({team.pk})
     return team
+
+
+def _tell_of(parties: set[int]) -> None:
+    for tell in CHANGED:
+        tell(parties)
 
 
 @transaction.atomic

@@ -1,6 +1,6 @@
 """A change, row by row: what is shown, hashed, approved and then written."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal
 
 from pydantic import BaseModel
@@ -38,19 +38,24 @@ class Write(BaseModel):
     rows: list[RowChange]
 
 
+Parts = Sequence[tuple[Contract, Write]]
+
+
 class Difference(TypedDict):
     attribute: str
     before: Any
     after: Any
     action: str
     operation: Verb
-    # The row's key, and what else the action shows of it.
+    # The row's place in the change, from 1; its key; and what else the action shows of it.
+    row: int
     key: dict[str, Any]
     context: dict[str, Any]
 
 
-def differences(contract: Contract, write: Write) -> Iterator[Difference]:
-    for row in write.rows:
+def differences(parts: Parts) -> Iterator[Difference]:
+    rows = ((contract, write, row) for contract, write in parts for row in write.rows)
+    for number, (contract, write, row) in enumerate(rows, 1):
         key, before, after = (shown_image(contract, image or {}) for image in (row.key, row.before, row.after))
         if row.verb == "update":
             names, context = list(after), {name: each for name, each in before.items() if name not in after}
@@ -64,6 +69,7 @@ def differences(contract: Contract, write: Write) -> Iterator[Difference]:
                 after=after.get(name),
                 action=write.action,
                 operation=row.verb,
+                row=number,
                 key=key,
                 context=context,
             )

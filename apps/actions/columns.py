@@ -8,7 +8,7 @@ from typing import Any, cast
 
 import re2
 
-from apps.actions.content import Breach
+from apps.actions.content import Breach, Proven
 from apps.actions.manifest import Domain
 from apps.core.refusal import Refusal, nearest, shown
 from apps.ontology.facts import Attribute
@@ -38,7 +38,7 @@ def bound(cell: Cell, dialect: Dialect) -> object:
 
 
 class Column:
-    def __init__(self, name: str, attribute: Attribute, domain: Domain, dialect: Dialect) -> None:
+    def __init__(self, name: str, attribute: Attribute, domain: Domain, dialect: Dialect, proven: Proven) -> None:
         self.name, self.shape, self.domain, self._dialect = name, attribute.shape, domain, dialect
         self._decode = dialect.decoder(self.shape)
         place = "attributes", name
@@ -46,6 +46,8 @@ class Column:
         self._high = self.limit(domain.max, *place, "max")
         if None not in (self._low, self._high) and self._low > self._high:
             raise Breach("A2", f"the min of {name} is above its max, so no value could pass", *place)
+        self._length = min(domain.max_length, proven.lengths.get(name, domain.max_length))
+        self._range = [Decimal(end) for end in proven.ranges.get(name, ())]
         if attribute.codes and (strays := [each for each in domain.values or () if each not in attribute.codes]):
             why = f"{shown(strays[0])} is not among the values that the ontology allows for {name}"
             raise Breach("A2", why, *place, "values", suggestions=nearest(strays[0], attribute.codes))
@@ -67,6 +69,10 @@ class Column:
     def read(self, given: object) -> Any:
         """A value that an agent gave, as one of this type."""
         try:
+            if isinstance(given, float) and self.shape.type == "decimal" and float(f"{given:.15g}") != given:
+                raise ValueError("has more digits than a JSON number keeps. Give it as text")
+            if isinstance(given, dict | list) and self.shape.type == "other":
+                raise ValueError('needs text in the warehouse\'s own spelling, such as "{1,2}" or "{\\"a\\": 1}"')
             return self._typed(given)
         except ValueError as misfit:
             raise self._outside(str(misfit)) from None
@@ -85,17 +91,21 @@ class Column:
             raise self._outside(f"must be at least {self.domain.min}, and {shown(given)} is not")
         if self._high is not None and value > self._high:
             raise self._outside(f"must be at most {self.domain.max}, and {shown(given)} is not")
-        if isinstance(value, str) and len(value) > self.domain.max_length:
-            raise self._outside(f"takes at most {self.domain.max_length:,} characters, and was given {len(value):,}")
+        if isinstance(value, str) and len(value) > self._length:
+            raise self._outside(f"takes at most {self._length:,} characters, and was given {len(value):,}")
+        if self._range and not self._range[0] <= value <= self._range[1]:
+            raise self._outside(f"holds numbers from {self._range[0]} to {self._range[1]}, and not {shown(given)}")
         if self._pattern and not self._pattern.fullmatch(value):
             raise self._outside(f"must match {self.domain.pattern}, and {shown(given)} does not")
         return self.cell(value)
 
     def cell(self, value: Any) -> Cell:
-        if isinstance(value, Decimal):
-            value = self._scaled(value)
+        number = self._scaled(value) if isinstance(value, Decimal) else value
         # With a space before the time, as both engines write it themselves.
-        return cell_of(str(value) if isinstance(value, date | time) else self._dialect.parameter(value))
+        cell = cell_of(str(value) if isinstance(value, date | time) else self._dialect.parameter(number))
+        if self.shape.type == "decimal" and self.value(cell) != value:
+            raise self._outside(f"cannot hold all the digits of {value}. Round it first")
+        return cell
 
     def show(self, cell: Cell) -> Any:
         """Its JSON form, as a read would give it."""
@@ -117,12 +127,10 @@ class Column:
         return one == other or ((meant := self.value(one)) is not None and meant == self.value(other))
 
     def kept(self, written: Cell, stored: Cell) -> bool:
-        """Whether the warehouse stored what it was given. It may narrow a float, and respell a type such as JSON."""
-        if self.same(written, stored) or None in (written, stored):
-            return self.same(written, stored)
-        if self.shape.type == "float":
-            return (held := self.value(stored)) is not None and isclose(self.value(written), held, rel_tol=1e-6)
-        return self.shape.type == "other" and not self.choices
+        """Whether the warehouse stored what it was given. It may narrow a float."""
+        if self.shape.type == "float" and None not in (meant := self.value(written), held := self.value(stored)):
+            return isclose(meant, held, rel_tol=1e-6)
+        return self.same(written, stored)
 
     def _typed(self, given: object) -> Any:
         kind = self.shape.type

@@ -14,7 +14,8 @@ class Breach(Refusal):
     """A manifest that breaks one of the gate's rules, as far as the facts alone can tell."""
 
     def __init__(self, rule: str, why: str, *path: str | int, suggestions: Iterable[str] = ()) -> None:
-        super().__init__("invalid_action", f"The action breaks rule {rule}: {why}.", suggestions=suggestions, path=path)
+        why += "" if why.endswith((".", "?")) else "."
+        super().__init__("invalid_action", f"The action breaks rule {rule}: {why}", suggestions=suggestions, path=path)
         self.rule, self.why = rule, why
 
 
@@ -26,6 +27,18 @@ class Content(BaseModel):
 
     def signed_form(self) -> Json:
         return self.model_dump(mode="json", exclude_defaults=True)
+
+
+class Proven(BaseModel):
+    """What the live gate read of the table itself. It is signed in the report, and a structural one has none of it."""
+
+    database: str | None = None
+    # The columns that take no value, those that take one only in an undo, and those that a new row must be given.
+    computed: list[str] = []
+    numbered: list[str] = []
+    needed: list[str] = []
+    lengths: dict[str, int] = {}
+    ranges: dict[str, tuple[str, str]] = {}
 
 
 def freeze(manifest: Manifest, facts: Facts) -> Content:

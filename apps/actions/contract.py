@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from apps.actions.columns import Column
 from apps.actions.conditions import compile_condition
-from apps.actions.content import Breach, Content
+from apps.actions.content import Breach, Content, Proven
 from apps.actions.manifest import Domain, Threshold
 from apps.core.refusal import choices, nearest, shown
 from apps.warehouse.engines import ENGINES
@@ -22,10 +22,11 @@ class Step(NamedTuple):
 
 
 class Contract:
-    """Raises a `Breach` where the manifest does not fit the facts. `computed` names the columns that take no value."""
+    """Raises a `Breach` where the manifest does not fit the facts."""
 
-    def __init__(self, content: Content, computed: Collection[str] = ()) -> None:
-        manifest, self.dialect, self.computed = content.manifest, ENGINES[content.engine], frozenset(computed)
+    def __init__(self, content: Content, proven: Proven | None = None) -> None:
+        manifest, self.dialect, self.proven = content.manifest, ENGINES[content.engine], proven or Proven()
+        self.computed = frozenset(self.proven.computed)
         if content.target is None:
             why = f"the entity {manifest.entity} is a draft, or is no longer in the ontology. Apply it, or name another"
             raise Breach("A1", why, "entity")
@@ -33,7 +34,7 @@ class Contract:
         self.table = self.dialect.quote(self.target.namespace, self.target.table)
         self._check_target()
         self.columns = {
-            name: Column(name, attribute, manifest.attributes.get(name, _ANY), self.dialect)
+            name: Column(name, attribute, manifest.attributes.get(name, _ANY), self.dialect, self.proven)
             for name, attribute in sorted(self.target.attributes.items())
         }
         # The whole row. Unqualified, the name of a column that has gone would be read by SQLite as text.
@@ -48,12 +49,18 @@ class Contract:
         self.visible = frozenset([*self.key, *self.shows, *manifest.attributes])
         self.takes_several = manifest.max_rows > 1 and manifest.operation in ("update", "delete")
 
+    def can_undo(self, verbs: Collection[str], *, backwards: bool) -> bool:
+        """A write of those verbs, made under this contract. An undo that added or removed rows is not undone."""
+        return set(verbs) == {"update"} or (self.manifest.undo and not backwards)
+
     def _check_target(self) -> None:
         manifest, entity = self.manifest, self.manifest.entity
         if not self.target.self_contained:
             raise Breach("A1", f"{entity} is a view, or shares rows with another table. Name a plain table", "entity")
         for field in ("key", "attributes", "shows"):
             self._require_known(getattr(manifest, field), field)
+        if len(set(self.key)) < len(self.key):
+            raise Breach("A3", "its key names an attribute twice", "key")
         if not self.key and (manifest.operation != "insert" or manifest.undo):
             why = f"{entity} has no key, so no row can be told from another. Give the action a `key`"
             raise Breach("A3", why, "key")
@@ -70,7 +77,7 @@ class Contract:
         known = self.target.attributes
         for name in (name for name in names if name not in known):
             why = f"{self.manifest.entity} has no attribute {shown(name)}. {choices(name, known)}"
-            raise Breach("A2", why.removesuffix("."), *path, suggestions=nearest(name, known))
+            raise Breach("A2", why, *path, suggestions=nearest(name, known))
 
     def _step(self, index: int, threshold: Threshold) -> Step:
         if not (name := threshold.attribute):

@@ -4,21 +4,20 @@ The warehouse's own act ledger decides. A write inserts its id there first, in i
 `aborted` under the same id, and whichever insert commits is the truth: merely looking would miss a write in flight.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 
 from pydantic import TypeAdapter
 
 from apps.actions import statements
-from apps.actions.changes import Image, RowChange, Write
+from apps.actions.changes import Image, Parts, RowChange, Write
 from apps.actions.contract import Contract
-from apps.actions.rows import Fetch, require_as_seen, require_room, the_one
+from apps.actions.hazards import drifted, elsewhere, identity, require_harmless
+from apps.actions.rows import Fetch, Found, require_as_seen, require_room, the_one
 from apps.core.refusal import Refusal
 from apps.warehouse.client import Warehouse
 from apps.warehouse.dialect import Dialect
-from apps.warehouse.engine import InDoubt, Transaction, violated
-
-Parts = Sequence[tuple[Contract, Write]]
+from apps.warehouse.engine import InDoubt, Rows, Transaction, violated
 
 # How long recovery waits for a write that is still in flight.
 SETTLING_SECONDS = 4
@@ -26,27 +25,24 @@ SETTLING_SECONDS = 4
 _KEYS = TypeAdapter(list[Image])
 
 
-def require_fresh(contract: Contract, write: Write, fetch: Fetch, *, locking: bool = False, whole: bool = True) -> None:
-    """That the rows are still as they were shown, and the conditions still hold."""
-    for row in write.rows:
-        if row.before is None:
-            require_room(contract, row, fetch, backwards=write.reversed)
-        else:
-            # Locking takes the right to update, which a delete lacks. It is judged again by what it gives back.
-            sql = statements.looking(contract, row, backwards=write.reversed, locking=locking and row.verb == "update")
-            require_as_seen(contract, row, the_one(contract, fetch(*sql)), whole=whole)
+def look_ahead(contract: Contract, write: Write, database: str, fetch: Fetch) -> None:
+    """What a write would check, as far as reading can."""
+    _require_same([(contract, write)], database, identity(contract, fetch))
+    require_harmless(contract, {row.verb for row in write.rows}, fetch)
+    _require_fresh(contract, write, fetch)
 
 
-def perform(warehouse: Warehouse, invocation: str, approved: str, parts: Parts) -> list[Write]:
+def perform(warehouse: Warehouse, database: str, invocation: str, approved: str, parts: Parts) -> list[Write]:
     """Returns the writes as they were stored. After a refusal nothing was; after `InDoubt`, only `settle` knows."""
-    return warehouse.write(partial(_perform, invocation, approved, parts))
+    return warehouse.write(partial(_perform, database, invocation, approved, parts))
 
 
-def settle(warehouse: Warehouse, invocation: str, writes: Sequence[Write]) -> list[Write] | None:
+def settle(warehouse: Warehouse, database: str, invocation: str, parts: Parts) -> list[Write] | None:
     """The writes if they were made. Otherwise None, and from now on they never can be."""
     dialect = warehouse.engine
 
     def decide(transaction: Transaction) -> dict[str, tuple[str, str]]:
+        _require_same(parts, database, identity(parts[0][0], transaction.run))
         _enter(transaction, dialect, invocation, "aborted", "")
         ids = ", ".join(map(dialect.placeholder, (1, 2)))
         sql = f"SELECT id, outcome, detail FROM {dialect.quote(*dialect.ledger)} WHERE id IN ({ids})"
@@ -55,7 +51,7 @@ def settle(warehouse: Warehouse, invocation: str, writes: Sequence[Write]) -> li
     entries = warehouse.write(decide, SETTLING_SECONDS)
     if entries[invocation][0] != "performed":
         return None
-    settled = [write.model_copy(deep=True) for write in writes]
+    settled = [write.model_copy(deep=True) for _, write in parts]
     rows = [row for write in settled for row in write.rows]
     chosen = _KEYS.validate_json(entries[_keys_of(invocation)][1]) if _keys_of(invocation) in entries else []
     for row, key in zip(rows, chosen or [row.key for row in rows], strict=True):
@@ -63,25 +59,28 @@ def settle(warehouse: Warehouse, invocation: str, writes: Sequence[Write]) -> li
     return settled
 
 
-def _perform(invocation: str, approved: str, parts: Parts, transaction: Transaction) -> list[Write]:
+def _perform(database: str, invocation: str, approved: str, parts: Parts, transaction: Transaction) -> list[Write]:
     dialect, fetch, done = parts[0][0].dialect, transaction.run, list[Write]()
-    if not _enter(transaction, dialect, invocation, "performed", approved):
+    if not (entered := _enter(transaction, dialect, invocation, "performed", approved)):
         raise InDoubt
+    _require_same(parts, database, entered[0][0])
     # Every row is compared before any is written, since one write's triggers may touch another's row.
     for contract, write in _each_as_its_role(_in_locking_order(parts), transaction):
-        require_fresh(contract, write, fetch, locking=True)
+        _require_fresh(contract, write, fetch, locking=True)
     for contract, write in _each_as_its_role(parts, transaction):
         if done:
             # Two writes that each pass a condition may break it together.
-            require_fresh(contract, write, fetch, whole=False)
-        if any(row.verb == "delete" for row in write.rows):
-            _require_no_cascade(contract, fetch)
+            _require_fresh(contract, write, fetch, whole=False)
         done.append(write.model_copy(update={"rows": [_write(contract, write, row, fetch) for row in write.rows]}))
-    # An undo will compare the rows with how the last trigger left them.
     stored = [(contract, write) for (contract, _), write in zip(parts, done, strict=True)]
     for contract, write in _each_as_its_role(stored, transaction):
+        # Only now is the table locked against any change to itself.
+        require_harmless(contract, {row.verb for row in write.rows}, fetch)
+        # A trigger may have altered a row since its statement gave it back.
         for row in (row for row in write.rows if row.key and row.after is not None):
-            row.whole = the_one(contract, fetch(*statements.looking(contract, row))).whole
+            found = the_one(contract, fetch(*statements.looking(contract, row)))
+            _require_as_shown(contract, row, found)
+            row.whole = found.whole
     if any(len(row.key) < len(contract.key) for contract, write in parts for row in write.rows):
         keys = _KEYS.dump_json([row.key for write in done for row in write.rows])
         _enter(transaction, dialect, _keys_of(invocation), "keys", keys.decode())
@@ -103,6 +102,19 @@ def _each_as_its_role(parts: Parts, transaction: Transaction) -> Iterator[tuple[
         yield contract, write
 
 
+def _require_fresh(
+    contract: Contract, write: Write, fetch: Fetch, *, locking: bool = False, whole: bool = True
+) -> None:
+    """That the rows are still as they were shown, and the conditions still hold."""
+    for row in write.rows:
+        if row.before is None:
+            require_room(contract, row, fetch, backwards=write.reversed)
+        else:
+            # Locking takes the right to update, which a delete lacks. It is judged again by what it gives back.
+            sql = statements.looking(contract, row, backwards=write.reversed, locking=locking and row.verb == "update")
+            require_as_seen(contract, row, the_one(contract, fetch(*sql)), whole=whole)
+
+
 def _write(contract: Contract, write: Write, row: RowChange, fetch: Fetch) -> RowChange:
     fetched = fetch(*statements.writing(contract, row, backwards=write.reversed))
     if not fetched and row.verb != "delete":
@@ -111,25 +123,27 @@ def _write(contract: Contract, write: Write, row: RowChange, fetch: Fetch) -> Ro
     if row.after is None:
         require_as_seen(contract, row, found, whole=False)
         return row
-    for name, cell in (row.key | row.after).items():
-        if name not in contract.computed and not contract.columns[name].kept(cell, found.image[name]):
-            message = f"Nothing was written: the warehouse would have stored another {name} than the one shown."
-            raise Refusal("not_as_shown", f"{message} A trigger or the column's type alters it.", status=409)
+    _require_as_shown(contract, row, found)
     return RowChange(key=found.part(contract.key), before=row.before, after=found.part(row.after))
 
 
-def _require_no_cascade(contract: Contract, fetch: Fetch) -> None:
-    """A5 held when it was signed, but a foreign key can be added at any time."""
-    sql = contract.dialect.cascades(contract.target.namespace, contract.target.table)
-    for table in (table for table, _, on_delete, _ in fetch(sql, ()) if on_delete):
-        message = f"Nothing was written: deleting from {contract.manifest.entity} would now change {table} as well."
-        raise Refusal("drifted", f"{message} An administrator must take away the cascade.", status=409)
+def _require_as_shown(contract: Contract, row: RowChange, found: Found) -> None:
+    for name, cell in (row.key | (row.after or {})).items():
+        if name not in contract.computed and not contract.columns[name].kept(cell, found.image[name]):
+            message = f"Nothing was written: the warehouse would have stored another {name} than the one shown."
+            raise Refusal("not_as_shown", f"{message} A trigger or the column's type alters it.", status=409)
 
 
-def _enter(transaction: Transaction, dialect: Dialect, *entry: str) -> bool:
+def _require_same(parts: Parts, database: str, found: str) -> None:
+    if found != database:
+        raise drifted(elsewhere(parts[0][0]))
+
+
+def _enter(transaction: Transaction, dialect: Dialect, *entry: str) -> Rows:
+    """Gives the database's identity, or nothing if the id is taken."""
     values = ", ".join(map(dialect.placeholder, (1, 2, 3)))
     sql = f"INSERT INTO {dialect.quote(*dialect.ledger)} (id, outcome, detail) VALUES ({values})"
-    return bool(transaction.run(f"{sql} ON CONFLICT (id) DO NOTHING RETURNING id", entry))
+    return transaction.run(f"{sql} ON CONFLICT (id) DO NOTHING RETURNING {dialect.identity}", entry)
 
 
 def _keys_of(invocation: str) -> str:

@@ -10,10 +10,14 @@ from pydantic import Field
 
 from apps.actions import statements
 from apps.actions.changes import Image, RowChange, Write
+from apps.actions.columns import cell_of
 from apps.actions.contract import Contract
 from apps.actions.rows import Fetch, Found, require_as_seen, require_conditions, require_room, shared_key, the_one
 from apps.core.inputs import Input
 from apps.core.refusal import Refusal, choices, nearest, shown, unknown
+from apps.warehouse.engine import Misfit
+
+MAX_SIFTED = 10_000
 
 # Says, by their keys, which rows the asker may see. Of any other, nothing is told but that its key is taken.
 Sift = Callable[[list[Image]], list[bool]]
@@ -58,18 +62,23 @@ def wish_of(contract: Contract, request: Request) -> Wish:
     return Wish(_selection(contract, key), {name: cell for name, cell in after.items() if name not in key})
 
 
-def rows_for(contract: Contract, wish: Wish, fetch: Fetch, sift: Sift) -> list[RowChange]:
+def rows_for(contract: Contract, wish: Wish, fetch: Fetch, sift: Sift | None = None) -> list[RowChange]:
     operation, names_whole_rows = contract.manifest.operation, len(wish.selection) == len(contract.key) > 0
+    wish = Wish(wish.selection, _respelled(contract, wish.after, fetch))
+    # Rows that the asker may not see are not to count against the bound.
+    most = MAX_SIFTED if sift else contract.manifest.max_rows
     is_sought = names_whole_rows or operation != "insert"
-    fetched = fetch(*statements.finding(contract, wish.selection, wish.after)) if is_sought else []
+    fetched = fetch(*statements.finding(contract, wish.selection, wish.after, most + 1)) if is_sought else []
+    if len(fetched) > MAX_SIFTED:
+        raise _too_many(contract)
     found = [Found.of(contract, each) for each in fetched]
     if not found and operation in ("insert", "upsert"):
         return [_new_row(contract, wish, fetch)]
-    seen = list(compress(found, sift([each.part(contract.key) for each in found])))
+    seen = list(compress(found, sift([each.part(contract.key) for each in found]))) if sift else found
     if operation == "insert" or (operation == "upsert" and not seen):
         message = f"{contract.manifest.entity} already has a row with that key. Use another."
         raise Refusal("row_exists", message, status=409)
-    _require_count(contract, seen, len(found), prod(map(len, wish.selection.values())) if names_whole_rows else 1)
+    _require_count(contract, seen, prod(map(len, wish.selection.values())) if names_whole_rows else 1)
     changed = [(each, row) for each in seen if (row := _changed(contract, each, wish.after))]
     if not changed:
         raise Refusal("no_change", "It already has those values, so there is nothing to change.", status=409)
@@ -111,10 +120,10 @@ def _selection(contract: Contract, key: Mapping[str, Any]) -> dict[str, list[Any
     return selection
 
 
-def _require_count(contract: Contract, seen: list[Found], found: int, named: int) -> None:
+def _require_count(contract: Contract, seen: list[Found], named: int) -> None:
     if len({repr(each.part(contract.key)) for each in seen}) < len(seen):
         raise shared_key(contract)
-    if seen and found > contract.manifest.max_rows:
+    if len(seen) > contract.manifest.max_rows:
         raise _too_many(contract)
     if len(seen) < named:
         which = f"{named - len(seen)} of these {named} keys" if named > 1 else "that key"
@@ -122,9 +131,28 @@ def _require_count(contract: Contract, seen: list[Found], found: int, named: int
         raise Refusal("no_such_row", message, status=404)
 
 
+def _respelled(contract: Contract, image: Image, fetch: Fetch) -> Image:
+    """Only the warehouse knows what it would make of text for a type such as money, JSON or a range."""
+    odd = [
+        name for name in image if contract.columns[name].shape.type == "other" and not contract.columns[name].choices
+    ]
+    spelled = dict(image)
+    for name in odd:
+        try:
+            spelled[name] = cell_of(fetch(*statements.spelling(contract, {name: image[name]}))[0][0])
+        except Misfit:
+            message = f"{name} is of a type that cannot hold {shown(image[name])}."
+            raise Refusal("outside_domain", message, status=422) from None
+    return spelled
+
+
 def _new_row(contract: Contract, wish: Wish, fetch: Fetch) -> RowChange:
     key = {name: contract.columns[name].cell(value) for name, (value,) in wish.selection.items()}
-    row = RowChange(key=key, before=None, after=wish.after)
+    for name in key.keys() & contract.proven.numbered:
+        raise Refusal("invalid_input", f"The warehouse numbers {name} itself. Leave it out.")
+    if lacking := [name for name in contract.proven.needed if (key | wish.after).get(name) is None]:
+        raise Refusal("invalid_input", f"A new row of {contract.manifest.entity} needs {' and '.join(lacking)}.")
+    row = RowChange(key=_respelled(contract, key, fetch), before=None, after=wish.after)
     require_room(contract, row, fetch, backwards=False)
     return row
 
@@ -133,6 +161,8 @@ def _changed(contract: Contract, found: Found, after: Image) -> RowChange | None
     if contract.manifest.operation == "delete":
         return _from(contract, found, None, also=contract.columns if contract.manifest.undo else ())
     changes = {name: cell for name, cell in after.items() if not contract.columns[name].same(cell, found.image[name])}
+    for name in (name for name in changes if isinstance(found.image[name], dict)):
+        raise Refusal("outside_domain", f"{name} holds bytes here, which would be replaced by text.", status=422)
     return _from(contract, found, changes, also=changes) if changes else None
 
 
@@ -144,19 +174,21 @@ def _from(contract: Contract, found: Found, after: Image | None, also: Iterable[
 
 def _require_way_back(contract: Contract, was: Contract, written: Write) -> None:
     manifest, verbs = contract.manifest, {row.verb for row in written.rows}
-    if verbs != {"update"} and written.reversed:
-        raise _not_undoable("An undo that added or removed rows is not undone. Prepare the action again")
     # Without the opt-in at the time, a deleted row was not kept.
-    if verbs != {"update"} and not (manifest.undo and (was.manifest.undo or verbs == {"insert"})):
-        raise _not_undoable(f"Undoing {written.action} takes a further right, and its contract lacked `undo: true`")
+    if not contract.can_undo(verbs, backwards=written.reversed) or ("delete" in verbs and not was.manifest.undo):
+        raise not_undoable(
+            "An undo that added or removed rows is not undone. Prepare the action again"
+            if written.reversed
+            else f"Undoing {written.action} takes a further right, and its contract lacked `undo: true`"
+        )
     restored = {name for row in written.rows for name in (row.before if row.after is None else row.after) or ()}
     allowed = contract.columns if manifest.operation == "delete" else manifest.attributes
     terms = [(each.table, each.key, each.manifest.operation, each.manifest.connection) for each in (contract, was)]
     if terms[0] != terms[1] or not restored <= allowed.keys() or len(written.rows) > manifest.max_rows:
-        raise _not_undoable(f"The action {written.action} has changed since, and no longer allows that change")
+        raise not_undoable(f"The action {written.action} has changed since, and no longer allows that change")
 
 
-def _not_undoable(why: str) -> Refusal:
+def not_undoable(why: str) -> Refusal:
     return Refusal("not_undoable", f"{why}.", status=409)
 
 

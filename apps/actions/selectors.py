@@ -2,12 +2,14 @@
 
 from functools import lru_cache
 
-from apps.actions.content import Content, freeze
+from apps.accounts.selectors import find_user
+from apps.actions.content import Content, Proven, freeze
 from apps.actions.contract import Contract
 from apps.actions.manifest import Manifest
 from apps.actions.models import Action
 from apps.ontology.selectors import knowledge_at
 from apps.trust.selectors import verified_content
+from apps.trust.timeline import timeline
 from apps.warehouse.client import warehouse_at
 
 
@@ -18,7 +20,7 @@ def content_of(action: Action) -> Content:
 
 
 def sharing_role(action: Action) -> dict[str, Content]:
-    """By name, the other actions that write to its database as its role."""
+    """By name, the other actions that write to its database as its role, and that an admin stands behind."""
     if not (role := action.document.get("role")):
         return {}
     others = Action.objects.filter(document__role=role).exclude(name=action.name).order_by("name")
@@ -26,8 +28,16 @@ def sharing_role(action: Action) -> dict[str, Content]:
     return {
         each.name: content_of(each)
         for each in others.select_related("ontology", "connection")
-        if warehouse_at(each.connection.wrapped_url).database == database
+        if warehouse_at(each.connection.wrapped_url).database == database and _is_an_admins(each)
     }
+
+
+def _is_an_admins(action: Action) -> bool:
+    """Otherwise anyone's draft could excuse a right that another action's role has in excess."""
+    if action.is_signed_as_it_stands:
+        return True
+    kind, _, name = timeline(action.subject, ["definition.apply"], 1)[0].actor.partition(":")
+    return kind == "operator" or "admin" in find_user(name).roles
 
 
 @lru_cache(maxsize=256)
@@ -36,4 +46,4 @@ def signed_contract(signature_id: str, digest: str) -> Contract | None:
     signed = verified_content(signature_id)
     if signed.digest != digest:
         return None
-    return Contract(Content.model_validate(signed.content), signed.report["detail"].get("computed", ()))
+    return Contract(Content.model_validate(signed.content), Proven.model_validate(signed.report["detail"]))

@@ -14,8 +14,8 @@ class Sql(NamedTuple):
     parameters: list[object]
 
 
-def finding(contract: Contract, selection: Mapping[str, Sequence[object]], after: Image) -> Sql:
-    """The rows that an agent's key picks, with one more if there are too many. A row ends with its conditions."""
+def finding(contract: Contract, selection: Mapping[str, Sequence[object]], after: Image, limit: int) -> Sql:
+    """The rows that an agent's key picks. A row ends with its conditions."""
     terms, dialect = _Terms(contract), contract.dialect
     read = terms.row_and_conditions(after, backwards=False)
     tests = (
@@ -23,7 +23,7 @@ def finding(contract: Contract, selection: Mapping[str, Sequence[object]], after
         f"IN ({', '.join(terms.bind(dialect.parameter(value)) for value in values)})"
         for name, values in selection.items()
     )
-    order, limit = terms.names(contract.key), contract.manifest.max_rows + 1
+    order = terms.names(contract.key)
     return terms.sql(f"SELECT {read} FROM {contract.table} WHERE {' AND '.join(tests)} ORDER BY {order} LIMIT {limit}")
 
 
@@ -40,6 +40,12 @@ def judging(contract: Contract, conditions: Sequence[Condition], image: Image) -
     terms = _Terms(contract)
     verdicts = (each.sql(lambda _, name: terms.typed(name, image[name])) for each in conditions)
     return terms.sql(f"SELECT {', '.join(verdicts)}")
+
+
+def spelling(contract: Contract, image: Image) -> Sql:
+    """The values, as their columns would hold them."""
+    terms = _Terms(contract)
+    return terms.sql(f"SELECT {', '.join(terms.typed(name, cell) for name, cell in image.items())}")
 
 
 def writing(contract: Contract, row: RowChange, *, backwards: bool) -> Sql:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from apps.accounts.selectors import find_owner
 from apps.agents.models import Agent
 from apps.agents.profile import PROTECTING, Profile
-from apps.agents.services import ACTIONS, PRODUCTS, SQL, require_right_to_unmask, set_grants
+from apps.agents.services import ACTIONS, PRODUCTS, SQL, guard_four_eyes, require_right_to_unmask, set_grants
 from apps.core.inputs import Name
 from apps.core.principal import Principal
 from apps.core.refusal import at, unknown
@@ -43,7 +43,9 @@ class AgentKind(Kind[Agent, AgentDefinition]):
         for index, name in enumerate(definition.approvers):
             with at("approvers", index):
                 find_owner(principal, name)
-        allowed_before = Agent.objects.filter(pk=thing.pk, document__sensitive_columns="allow").exists()
+        before = Agent.objects.filter(pk=thing.pk).first()
+        allowed_before = before and before.document.get("sensitive_columns") == "allow"
+        guard_four_eyes(principal, before, thing)
         granted = {what: thing.document.pop(what.key, []) for what in (PRODUCTS, ACTIONS, SQL)}
         thing.save()
         for what, names in granted.items():

@@ -79,6 +79,19 @@ def require_right_to_unmask(principal: Principal, agent: Agent) -> None:
         principal.require_owner(ontology.owner_id, f"allow the sensitive columns of the {ontology}")
 
 
+def guard_four_eyes(principal: Principal, before: Agent | None, after: Agent) -> None:
+    """Once approvers are named, an owner who could replace them, or hand the agent on, could decide its writes."""
+    old, new = (Profile.model_construct(**each.document) if each else Profile() for each in (before, after))
+    if before and old.approvers and (set(old.approvers) != set(new.approvers) or new.quorum < old.quorum):
+        with at("approvers"):
+            principal.require_admin(f"change the approvers of the {after}, or lower its quorum")
+    if before and before.owner_id != after.owner_id and (old.approvers or before.actions.exists()):
+        with at("owner"):
+            principal.require_admin("hand on an agent that holds actions or names approvers")
+    if (old.approvers, old.quorum) != (new.approvers, new.quorum):
+        record_change(principal, "agent.approvers", after.subject, approvers=new.approvers, quorum=new.quorum)
+
+
 def create_agent_key(principal: Principal, name: str) -> str:
     agent = find(principal, Agent, name)
     principal.require_owner(agent.owner_id, f"make a key for the {agent}")

@@ -66,8 +66,7 @@ class Layout:
 
 
 def lay_out(diff: Sequence[Difference]) -> Layout:
-    # The differences of one row share its very key. Keys that are only equal may be of two new rows.
-    rows = [_row(list(found)) for _, found in groupby(diff, lambda each: id(each["key"]))]
+    rows = [_row(list(found)) for _, found in groupby(diff, lambda each: each["row"])]
     operations, actions = Counter(row.operation for row in rows), {row.action for row in rows}
     return Layout(rows, dict(operations), _sweeps(diff) if len(rows) > FEW_ROWS else None, len(actions) > 1)
 

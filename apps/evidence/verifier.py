@@ -267,6 +267,9 @@ def _rulings(acts: Sequence[Json], records: Sequence[Json]) -> list[Json]:
             found.append(ruling := changes[decider["record"]])
             claimed = decider["actor"], f"inbox.{decider['decision']}", act["hash"]
             require((ruling["actor"], ruling["action"], ruling["detail"]["hash"]) == claimed, "a decision differs")
+        approvals = {each["actor"] for each in act["deciders"] if each["decision"] == "approve"}
+        is_carried = all(len(approvals & {*each["counted"]}) >= each["quorum"] for each in act["panels"])
+        require(is_carried or act["event"] != "performed", "a write was performed without its quorum")
     return found
 
 

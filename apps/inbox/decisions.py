@@ -51,9 +51,11 @@ def reseat(item_id: str, panels: Sequence[Panel], owner_id: int | None) -> None:
         replace(new, barred=new.barred | old.barred, quorum=max(new.quorum, old.quorum))
         for new, old in zip(panels, before, strict=True)
     ]
-    if item.state != "open" or (panels, owner_id) == (before, item.owner_id):
+    if item.state != "open":
         return
     newcomers = require_deciders(panels) - {person for panel in before for person in panel.people()}
+    if (panels, owner_id) == (before, item.owner_id):
+        return
     item.seats.exclude(standing="requester").delete()
     Seat.objects.bulk_create(seat for at, panel in enumerate(panels) for seat in panel.seats(item, at))
     item.quorums, item.owner_id = [panel.quorum for panel in panels], owner_id
@@ -63,6 +65,7 @@ def reseat(item_id: str, panels: Sequence[Panel], owner_id: int | None) -> None:
 
 
 def decide(principal: Principal, given: Decision) -> InboxItem:
+    expire_due(id=given.id)
     if given.decision == "approve" and (item := Item.objects.filter(id=given.id).first()):
         _require_right(principal, item, given)
         KINDS[item.kind].vet(item)
@@ -103,8 +106,8 @@ def conclude(item_id: str, state: State) -> None:
     tell(item, people_in([seat.party_id for seat in item.seats.filter(standing="requester")]))
 
 
-def expire_due(batch: int = 200) -> None:
-    due = Item.objects.filter(state="open", expires_at__lte=timezone.now())
+def expire_due(batch: int = 200, **only: str) -> None:
+    due = Item.objects.filter(state="open", expires_at__lte=timezone.now(), **only)
     while ids := list(due.values_list("id", flat=True)[:batch]):
         for each in ids:
             with writing():

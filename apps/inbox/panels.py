@@ -8,6 +8,7 @@ from django.db.models import Exists, OuterRef, Q
 
 from apps.accounts.models import User
 from apps.core.principal import Principal
+from apps.evidence.verifier import Json
 from apps.inbox.models import Item, Ruling, Seat
 
 
@@ -53,6 +54,26 @@ def approvals_in(panel: Panel, rulings: Iterable[Ruling]) -> int:
     """One by a person who has since left the panel no longer counts."""
     approvers = (each.user for each in rulings if each.decision == "approve")
     return sum(person.is_active and panel.admits(person.principal) for person in approvers)
+
+
+def as_recorded(item_id: str) -> Json:
+    """For a receipt: what each panel asked for, whose approvals it counted, and every decision."""
+    item = Item.objects.prefetch_related("seats__party", "rulings__user").get(id=item_id)
+    names, rulings = {seat.party_id: seat.party.name for seat in item.seats.all()}, item.rulings.all()
+    panels = [
+        {
+            "quorum": panel.quorum,
+            "approvers": sorted(names[each] for each in panel.parties),
+            "barred": sorted(names[each] for each in panel.barred),
+            "counted": sorted(f"user:{each.user.name}" for each in rulings if approvals_in(panel, [each])),
+        }
+        for panel in panels_of(item)
+    ]
+    deciders = [
+        {"actor": f"user:{each.user.name}", "decision": each.decision, "record": each.record_id}
+        for each in sorted(rulings, key=lambda each: each.record_id)
+    ]
+    return {"panels": panels, "deciders": deciders}
 
 
 def owed_by(person: Principal) -> Q:

@@ -22,14 +22,36 @@ _SURROGATE_PAIR = re.compile(rb"(?<!\\)((?:\\\\)*+)(\\u(?i:d[89ab][0-9a-f]{2})\\
 
 
 class _Loader(yaml.CSafeLoader):
-    """Reads `on`, `no` and `2024-01-01` as the names they are, where YAML 1.1 has booleans and dates."""
+    """Reads `no`, `2024-01-01`, `17:30` and `010` as text, where YAML 1.1 has a boolean, a date, 1050 and 8."""
 
 
+class _Written(float):
+    """A number that remembers its digits, for where `1.10` is a code, or has more of them than a float keeps."""
+
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+def _written(_: _Loader, node: yaml.Node) -> float:
+    number = _Written(node.value)
+    number.text = node.value
+    return number
+
+
+_PLAIN = {
+    "bool": ("true|True|TRUE|false|False|FALSE", "tTfF"),
+    "int": ("-?(?:0|[1-9][0-9]*(?:_[0-9]{3})*)", "-0123456789"),
+    "float": (r"-?(?:0|[1-9][0-9]*)?\.[0-9]+(?:[eE][-+]?[0-9]+)?", "-.0123456789"),
+}
 _Loader.yaml_implicit_resolvers = {
-    first: [(tag, pattern) for tag, pattern in resolvers if tag not in (f"{_TAG}bool", f"{_TAG}timestamp")]
+    first: [(tag, pattern) for tag, pattern in resolvers if tag.removeprefix(_TAG) not in (*_PLAIN, "timestamp")]
     for first, resolvers in yaml.CSafeLoader.yaml_implicit_resolvers.items()
 }
-_Loader.add_implicit_resolver(f"{_TAG}bool", re.compile("^(?:true|True|TRUE|false|False|FALSE)$"), list("tTfF"))
+for _name, (_pattern, _firsts) in _PLAIN.items():
+    _Loader.add_implicit_resolver(f"{_TAG}{_name}", re.compile(f"^(?:{_pattern})$"), list(_firsts))
+_Loader.add_constructor(f"{_TAG}float", _written)
 
 
 @dataclass(frozen=True)

@@ -66,9 +66,11 @@ def still_served(authority: Authority, step: Json) -> bool:
     read, grants = step["detail"], authority.grants
     try:
         if "actions" in read:
-            # A diff is not weighed against row rules again, so it is cited only where none could cover it.
+            # A diff is not weighed against row rules again, so it is cited only where none covers it.
             ruled = (ruled_tables(name, (each.version, each.ontology.revision)) for name, each in grants.items())
-            return not any(ruled) and authority.actions.keys() >= set(read["actions"])
+            return all(
+                each.isdisjoint(map(tuple, read["tables"])) for each in ruled
+            ) and authority.actions.keys() >= set(read["actions"])
         if name := read.get("product"):
             grant = grants[name]
             is_ruled = ruled_tables(name, (grant.version, grant.ontology.revision))

@@ -8,7 +8,7 @@ from apps.agents.models import Agent
 Outcome = Literal["open", "answered", "called", "refused", "abandoned"]
 Verdict = Literal["verified", "findings", "not_checked"]
 
-# The name of the blob that retains a withheld answer. It is neither shown nor exported.
+# The name of the blob that retains a withheld answer. Only the inbox shows it, and no bundle holds it.
 WITHHELD = "original"
 
 

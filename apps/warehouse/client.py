@@ -47,7 +47,7 @@ class Warehouse:
         """Does the work in one transaction. It may be begun twice, but only when the first was rolled back."""
 
         def committed(link: Any) -> Result:
-            with self.engine.transaction(link, timeout or settings.ASSAY_WAREHOUSE_TIMEOUT) as transaction:
+            with self.engine.transaction(link, timeout or settings.ASSAY_WAREHOUSE_TIMEOUT, self._role) as transaction:
                 return work(transaction)
 
         return self._use(committed)

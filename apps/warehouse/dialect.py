@@ -24,6 +24,8 @@ class Dialect(ABC):
     has_roles: bool
     # Where the act ledger is, as (namespace, table).
     ledger: tuple[str, str]
+    # An expression that tells this database from any other, a copy on another server included.
+    identity: str
     # Ends a SELECT that holds its rows until the transaction ends.
     locking = ""
     # Follows INSERT or UPDATE, so that a table's own conflict clause cannot replace or skip a row.
@@ -76,10 +78,11 @@ class Dialect(ABC):
         return placeholder
 
     @abstractmethod
-    def cascades(self, namespace: str, table: str) -> str:
-        """A query for each table whose rows change along with this one's.
+    def entanglements(self, namespace: str, table: str, *, with_columns: bool) -> str:
+        """A query for what goes with a write to the table. It takes no right. Each row is (what, name, verb, column).
 
-        A row holds its name, a column that it references, and whether it follows a delete, and an update.
+        A `cascade` is another table that follows that verb on that column, and a `rule` rewrites the verb. `view` says
+        that the table is not a plain one. A `column` is one that holds a value of its own.
         """
 
     def exists(self, ends: Sequence[tuple[str, str]], source: str, tests: Sequence[str]) -> str:

@@ -47,6 +47,10 @@ class Transaction(Protocol):
         """Acts as that role for the rest of the transaction."""
 
 
+class Misfit(Refusal):
+    """The warehouse rejected a value, and not the statement."""
+
+
 class InDoubt(Exception):
     """The commit was sent and no answer came, so only the warehouse knows whether it took effect."""
 
@@ -73,7 +77,7 @@ class Engine(Dialect, Generic[Link]):
     def open(self, url: str, timeout: float, role: str | None = None) -> Link: ...
 
     @abstractmethod
-    def transaction(self, link: Link, timeout: float) -> AbstractContextManager[Transaction]:
+    def transaction(self, link: Link, timeout: float, role: str | None) -> AbstractContextManager[Transaction]:
         """One that may write. After a refusal nothing is written; after `InDoubt`, all of it may be."""
 
     @abstractmethod
@@ -120,12 +124,13 @@ def timed_out(seconds: float) -> Refusal:
     return Refusal("warehouse_timeout", message, status=504)
 
 
-def rejected(cause: str) -> Refusal:
+def rejected(cause: str, kind: type[Refusal] = Refusal) -> Refusal:
     message = (
         f"The warehouse rejected the statement: {cause}. If its tables or rights have changed, "
-        "an administrator must run `assay ontology refresh` and sign what moved."
+        "an administrator must run `assay ontology refresh` and sign what moved, or for an action "
+        "restore what `assay grants` prints."
     )
-    return Refusal("warehouse_rejected", message, status=409)
+    return kind("warehouse_rejected", message, status=409)
 
 
 def mistyped() -> Refusal:

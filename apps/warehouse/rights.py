@@ -24,8 +24,9 @@ class Workings:
     numbered: frozenset[str] = frozenset()
     # Each sequence that a default draws on, as (namespace, name).
     sequences: list[tuple[str, str]] = field(default_factory=list)
-    # Each rewrite rule, as (name, verb).
-    rules: list[tuple[str, str]] = field(default_factory=list)
+    # By column: the most characters that it holds, and its least and greatest number.
+    lengths: dict[str, int] = field(default_factory=dict)
+    ranges: dict[str, tuple[str, str]] = field(default_factory=dict)
     # The policies that apply to the role, or None where the table has no row security.
     policies: list[str] | None = None
 

@@ -30,6 +30,13 @@ def reseat_parked(agent: Agent) -> None:
         _reseat(authority, case)
 
 
+def recount_panels(parties: set[int]) -> None:
+    """Nor does one whose approvers have left, or have lost the role."""
+    items = Item.objects.filter(kind=four_eyes.PARKED_WRITE, state="open", seats__party__in=parties).order_by("id")
+    for case in map(load, dict.fromkeys(items.values_list("reference", flat=True))):
+        _reseat(authority_named(case.agent), case)
+
+
 def _reseat(authority: Authority, case: Case) -> None:
     try:
         decisions.reseat(case.item, four_eyes.panels(authority, case), authority.owner_id)

@@ -7,16 +7,18 @@ class WritesConfig(AppConfig):
     name = "apps.writes"
 
     def ready(self) -> None:
+        from apps.accounts.services import CHANGED
         from apps.agents.kind import REDEFINED
         from apps.evidence.audit import AUDITORS
         from apps.inbox.kinds import register
         from apps.turns.export import SEQUELS
-        from apps.writes.approvals import KIND, reseat_parked
+        from apps.writes.approvals import KIND, recount_panels, reseat_parked
         from apps.writes.audit import IN_TURNS, SIGNED_ALONE
         from apps.writes.export import records_after
 
         register(KIND)
         REDEFINED.append(reseat_parked)
+        CHANGED.append(recount_panels)
         AUDITORS.extend([IN_TURNS, SIGNED_ALONE])
         SEQUELS.append(records_after)
         import_module("apps.writes.tools")

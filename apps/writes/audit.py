@@ -1,7 +1,7 @@
 """Checks the act log against the receipts that were sealed or signed."""
 
 from collections import Counter
-from collections.abc import Iterable
+from typing import get_args
 
 import orjson
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -11,7 +11,7 @@ from apps.evidence.models import Record
 from apps.evidence.signer import encode
 from apps.evidence.verifier import Json, require
 from apps.turns.models import Step
-from apps.writes.models import Act
+from apps.writes.models import Act, Ending, Invocation
 
 
 def _check_sealed(seals: list[Json]) -> None:
@@ -27,16 +27,24 @@ def _check_signed(records: list[Json]) -> None:
 
 
 def _require_listed(receipts: list[Json], acts: QuerySet[Act]) -> None:
-    due = Counter((action, each["event"], encode(each)) for each in receipts for action in each["actions"] or [""])
-    lines: Iterable[Act] = acts.filter(invocation__in={each.get("invocation", "") for each in receipts})
-    listed = Counter((line.action, line.event, encode(orjson.loads(line.receipt))) for line in lines)
+    due = Counter(
+        (action, each["event"], each["agent"], encode(each)) for each in receipts for action in each["actions"] or [""]
+    )
+    lines = acts.filter(invocation__in={each.get("invocation", "") for each in receipts})
+    rows = lines.values_list("action", "event", "agent__name", "receipt")
+    listed = Counter((*row, encode(orjson.loads(receipt))) for *row, receipt in rows)
     require(listed == due, "the act log differs from the receipts")
 
 
 def _unrecorded() -> str | None:
     signed = Exists(Record.objects.filter(id=OuterRef("record"), kind="act"))
     sealed = Exists(Step.objects.filter(turn=OuterRef("turn"), body__contains=OuterRef("invocation")))
-    return Act.objects.filter(~Q(signed), ~Q(sealed)).values_list("id", flat=True).first()
+    acts = Act.objects.filter(invocation=OuterRef("id"))
+    # These two states are moved into with no act of their own.
+    is_told = Q(Exists(acts.filter(event=OuterRef("state")))) | Q(state__in=("performing", "batched"))
+    has_ended = Exists(acts.filter(event__in=get_args(Ending)).exclude(event=OuterRef("state")))
+    strays = (Act.objects.filter(~Q(signed), ~Q(sealed)), Invocation.objects.filter(~is_told | Q(has_ended)))
+    return next((stray for each in strays for stray in each.values_list("id", flat=True)[:1]), None)
 
 
 IN_TURNS = Auditor("turn", _check_sealed)

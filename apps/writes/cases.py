@@ -10,7 +10,7 @@ from apps.core.store import fetch
 from apps.evidence.selectors import blob_texts
 from apps.turns.table import EndUser
 from apps.writes.change import Change
-from apps.writes.models import State
+from apps.writes.models import Invocation, State
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,7 +58,7 @@ class Case:
         return replace(self, state=to, **links) if fetch(f"{sql} RETURNING 1", *values) else None
 
 
-_COLUMNS = [each.name for each in fields(Case)][:-3]
+_COLUMNS = [each.name for each in fields(Case) if each.name not in ("agent", "change", "end_user")]
 _SELECT = (
     f"SELECT {', '.join(f'i.{name}' for name in _COLUMNS)}, a.name "
     "FROM writes_invocation i JOIN agents_agent a ON a.id = i.agent_id WHERE "
@@ -80,6 +80,12 @@ def load_for(asker: Asker, invocation_id: str) -> Case:
         message = "That invocation was prepared for another end user. Prepare one for this end user."
         raise Refusal("wrong_end_user", message, status=403)
     return case
+
+
+def undone_by(invocation_id: str, *states: State) -> str | None:
+    """The latest undo of it that is in one of those states."""
+    undos = Invocation.objects.filter(undoes=invocation_id, undoes__gt="", state__in=states)
+    return undos.order_by("-id").values_list("id", flat=True).first()
 
 
 def with_retry_key(agent_id: int, retry_key: str) -> Case | None:

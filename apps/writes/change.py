@@ -18,7 +18,7 @@ MAX_BYTES = 10_000_000
 
 class Change(BaseModel):
     writes: list[Write]
-    # The database that the rows were read in, in case the connection is pointed at another.
+    # The identity of the database that it is for, in case the connection is pointed at another.
     database: str
     # A digest of what was asked, which tells a retry from another request under the same key.
     request: str
@@ -38,7 +38,7 @@ class Change(BaseModel):
         return grouped
 
     def diff(self) -> list[Difference]:
-        return [each for contract, write in self.parts() for each in differences(contract, write)]
+        return list(differences(self.parts()))
 
     def blob(self, name: str) -> Salted:
         return Salted.of(name, self.model_dump_json())

@@ -1,15 +1,19 @@
-"""Ends an invocation, and answers whoever comes after that. Each function joins its caller's transaction."""
+"""Ends an invocation, and answers whoever comes after that."""
+
+from django.utils import timezone
 
 from apps.core.refusal import Refusal
+from apps.core.store import writing
 from apps.inbox import decisions
+from apps.inbox.services import ASSAY
 from apps.notifications.services import tell_host
 from apps.writes.cases import Case, load
 from apps.writes.log import Occasion, Outcome, log
-from apps.writes.models import Ending
+from apps.writes.models import Ending, Invocation
 
 
 def end(case: Case, state: Ending, occasion: Occasion, refusal: Refusal | None = None, written: str = "") -> Outcome:
-    """If something else has ended it first, that stands."""
+    """Joins its caller's transaction. If something else has ended it first, that stands."""
     if not (ended := case.move(state, code=refusal.code if refusal else "", written=written)):
         return as_it_stands(load(case.id)) if state == "expired" else overtaken(case, occasion)
     if case.item:
@@ -26,6 +30,18 @@ def overtaken(case: Case, occasion: Occasion) -> Outcome:
         return as_it_stands(now)
     outcome = end(now, "expired", occasion)
     return Outcome(outcome.case, outcome.receipt, as_it_stands(outcome.case).refusal)
+
+
+def up_to_date(case: Case) -> Case:
+    """For a reader, outside any transaction: one whose time is up is expired now, and not at the next sweep."""
+    if case.state == "parked":
+        decisions.expire_due(id=case.item)
+    elif case.state == "prepared" and Invocation.objects.filter(id=case.id, due_at__lte=timezone.now()).exists():
+        with writing():
+            end(case, "expired", Occasion(ASSAY, "sweep"))
+    else:
+        return case
+    return load(case.id)
 
 
 def as_it_stands(case: Case) -> Outcome:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from apps.actions.contract import Contract
+from apps.actions.hazards import identity
 from apps.actions.selectors import signed_contract
 from apps.agents.authority import ActionGrant, Authority
 from apps.core.refusal import Refusal, shown
@@ -25,6 +26,11 @@ class GrantedAction:
     def warehouse(self) -> Warehouse:
         return warehouse_at(self.grant.wrapped_url, self.contract.manifest.role)
 
+    @property
+    def database(self) -> str:
+        """The one that it was proved on."""
+        return self.contract.proven.database or identity(self.contract, self.warehouse.fetch)
+
     def fences(self, authority: Authority, end_user: EndUser | None) -> list[Fence]:
         return list(fences(authority, self.grant, self.contract, end_user))
 
@@ -43,7 +49,7 @@ def require_entitled(authority: Authority, change: Change, end_user: EndUser | N
     """Grant, signature and row rules, as they are now. Returns the warehouse to write to."""
     for write in change.writes:
         granted = granted_action(authority, write.action)
-        if (granted.digest, granted.warehouse.database) != (write.digest, change.database):
+        if (granted.digest, granted.database) != (write.digest, change.database):
             message = f"The action {write.action}, or its connection, has changed since this was prepared."
             raise Refusal("stale", f"{message} Nothing was written. Prepare it again.", status=409)
         require_inside(granted.fences(authority, end_user), write.rows)

@@ -20,6 +20,8 @@ def export_write(principal: Principal, invocation_id: str) -> bytes:
     # It holds all that is kept of the rows, which may be more than a diff shows.
     principal.require_auditor("export the evidence of a write")
     case = load(invocation_id)
+    # What became of a batch's member is what became of the batch.
+    case = load(case.batch) if case.batch else case
     turns = set(Act.objects.filter(invocation=case.id).exclude(turn="").values_list("turn", flat=True))
     if Turn.objects.filter(id__in=turns, outcome="open").exists():
         message = "A turn that holds one of its receipts is still open. Export it once that is answered or abandoned."

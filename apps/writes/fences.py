@@ -38,7 +38,9 @@ class Fence:
             member = rule.member
             for path in self.blueprint.graph.candidates(self.entity, member.entity, member.steps):
                 ends = dict(path[0].columns) if path else {member.attribute: member.attribute}
-                if row.before is not None and ends.keys().isdisjoint(written):
+                # What the warehouse computes may move with anything that is written.
+                is_computed = bool(written) and not self.contract.computed.isdisjoint(ends)
+                if row.before is not None and ends.keys().isdisjoint(written) and not is_computed:
                     continue
                 image = row.key | written
                 if not ends.keys() <= image.keys():
@@ -48,7 +50,7 @@ class Fence:
                 else:
                     holds = self.contract.columns[member.attribute].value(image[member.attribute]) in rule.values
                 if not holds:
-                    raise outside(self.product, f"the row would not be this end user's own, by {' and '.join(ends)}")
+                    raise outside(self.product, f"the row might not be this end user's own, by {' and '.join(ends)}")
 
     def _visible(self, entity: str, ends: dict[str, str], images: Sequence[Image]) -> list[bool]:
         wanted = [[self.contract.columns[name].show(image[name]) for name in ends] for image in images]
@@ -75,13 +77,17 @@ def fences(authority: Authority, grant: ActionGrant, contract: Contract, end_use
 
 
 def sift(around: Sequence[Fence], keys: list[Image]) -> list[bool]:
-    return [all(each) for each in zip([True] * len(keys), *(fence.sift(keys) for fence in around), strict=True)]
+    return [all(each) for each in zip(*(fence.sift(keys) for fence in around), strict=True)]
+
+
+def require_own(around: Sequence[Fence], keys: Sequence[Image]) -> None:
+    for fence in (fence for fence in around if not all(fence.sift(keys))):
+        raise outside(fence.product, "a row is not this end user's own")
 
 
 def require_inside(around: Sequence[Fence], rows: Sequence[RowChange]) -> None:
+    require_own(around, [row.key for row in rows if row.before is not None])
     for fence in around:
-        if not all(fence.sift([row.key for row in rows if row.before is not None])):
-            raise outside(fence.product, "a row is not this end user's own")
         # An update gives each of its rows the same values, and those need testing once.
         for row in {repr((row.before is None and row.key, row.after)): row for row in rows}.values():
             fence.require_kept_inside(row)

@@ -1,7 +1,6 @@
 """The act log. Every turn of an invocation's state is written here, in the transaction that makes it."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime
 
 import orjson
 
@@ -9,9 +8,9 @@ from apps.actions.changes import Write
 from apps.actions.statements import statements_in
 from apps.core.refusal import Refusal
 from apps.core.store import insert, new_id
-from apps.evidence.services import record
+from apps.evidence.services import record, timestamp
 from apps.evidence.verifier import Json, digest
-from apps.inbox.models import Ruling
+from apps.inbox.panels import as_recorded
 from apps.writes.cases import Asker, Case
 from apps.writes.change import contract_of
 from apps.writes.models import Act, Event
@@ -35,7 +34,6 @@ class Outcome:
 
 
 def log(case: Case, event: Event, occasion: Occasion, refusal: Refusal | None = None) -> Outcome:
-    rulings = Ruling.objects.filter(item=case.item).select_related("user") if case.item else None
     receipt = {
         "invocation": case.id,
         "hash": case.hash,
@@ -48,10 +46,7 @@ def log(case: Case, event: Event, occasion: Occasion, refusal: Refusal | None = 
             "turn": case.turn or None,
             "end_user": case.end_user_blob or None,
         },
-        "deciders": [
-            {"actor": f"user:{each.user.name}", "decision": each.decision, "record": each.record_id}
-            for each in (() if rulings is None else rulings.order_by("record_id"))
-        ],
+        **(as_recorded(case.item) if case.item else {"panels": [], "deciders": []}),
     }
     actions = list(case.change.by_action())
     return Outcome(case, _append(case.agent_id, case.agent, actions, event, receipt, occasion, refusal), refusal)
@@ -87,6 +82,7 @@ def _append(
     receipt = {
         **about,
         "event": event,
+        "when": timestamp(),
         "agent": agent,
         "actions": actions,
         "actor": occasion.actor,
@@ -100,7 +96,6 @@ def _append(
         "turn": occasion.turn or "",
         "record": "" if occasion.turn else record("act", receipt),
         "receipt": orjson.dumps(receipt).decode(),
-        "at": datetime.now(UTC),
     }
     insert(Act, *({"id": new_id(), "action": action, **line} for action in actions or [""]))
     return receipt

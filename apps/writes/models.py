@@ -66,7 +66,6 @@ class Act(models.Model):
     turn = models.TextField(blank=True)
     record = models.TextField(blank=True)
     receipt = models.TextField()
-    at = models.DateTimeField()
 
     class Meta:
         indexes = (

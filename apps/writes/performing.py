@@ -38,7 +38,7 @@ def why_it_would_fail(authority: Authority, case: Case) -> Refusal | None:
         require_entitled(authority, case.change, case.end_user)
         for contract, write in case.change.parts():
             warehouse = warehouse_at(authority.actions[write.action].wrapped_url, contract.manifest.role)
-            performing.require_fresh(contract, write, warehouse.fetch)
+            performing.look_ahead(contract, write, case.change.database, warehouse.fetch)
     except Refusal as refusal:
         if refusal.status >= 500:
             raise
@@ -54,7 +54,7 @@ def claim(case: Case) -> Case | None:
 def attempt(warehouse: Warehouse, case: Case) -> list[Write] | Refusal | None:
     """What was written, or why nothing was. None while only the warehouse knows."""
     try:
-        return performing.perform(warehouse, case.id, case.hash, case.change.parts())
+        return performing.perform(warehouse, case.change.database, case.id, case.hash, case.change.parts())
     except Refusal as refusal:
         return refusal
     except InDoubt:
@@ -104,9 +104,7 @@ def _settled(case: Case) -> list[Write] | Refusal | None:
     manifest = contract_of(case.change.writes[0]).manifest
     warehouse = warehouse_at(Connection.objects.get(name=manifest.connection).wrapped_url, manifest.role)
     try:
-        if warehouse.database != case.change.database:
-            raise Refusal("stale", f"The connection {manifest.connection} now leads to another database.")
-        written = performing.settle(warehouse, case.id, case.change.writes)
+        written = performing.settle(warehouse, case.change.database, case.id, case.change.parts())
     except (InDoubt, Refusal) as failure:
         logger.warning("Invocation %s is not settled yet: %s", case.id, getattr(failure, "message", "no answer."))
         return None

@@ -11,17 +11,16 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from apps.actions.changes import RowChange, Write
-from apps.actions.performing import Parts
-from apps.actions.preparing import Request, rows_for, rows_to_undo, wish_of
+from apps.actions.changes import Parts, RowChange, Write
+from apps.actions.preparing import Request, not_undoable, rows_for, rows_to_undo, wish_of
 from apps.core.refusal import Refusal
 from apps.core.store import exclusive, insert, new_id
 from apps.evidence.services import keep_blobs
 from apps.evidence.verifier import digest
-from apps.writes.cases import Asker, Case, load_for, with_retry_key
+from apps.writes.cases import Asker, Case, load_for, undone_by, with_retry_key
 from apps.writes.change import Change, end_user_blobs
 from apps.writes.entitlement import GrantedAction, granted_action, require_entitled
-from apps.writes.fences import require_inside, sift
+from apps.writes.fences import require_inside, require_own, sift
 from apps.writes.log import Occasion, Outcome, log
 from apps.writes.models import Invocation
 
@@ -42,9 +41,9 @@ def prepare(asker: Asker, action: str, request: Request, retry_key: str | None) 
     def draft() -> tuple[list[Write], str]:
         granted = granted_action(asker.authority, action)
         around, wish = granted.fences(asker.authority, asker.end_user), wish_of(granted.contract, request)
-        rows = rows_for(granted.contract, wish, granted.warehouse.fetch, partial(sift, around))
+        rows = rows_for(granted.contract, wish, granted.warehouse.fetch, partial(sift, around) if around else None)
         require_inside(around, rows)
-        return [_write(granted, rows)], granted.warehouse.database
+        return [_write(granted, rows)], granted.database
 
     asked = [action, sorted(request.key.items()), sorted(request.values.items())]
     return _once(asker, asked, retry_key, draft)
@@ -54,14 +53,18 @@ def prepare_undo(asker: Asker, done: Case, retry_key: str | None) -> Recording:
     def draft() -> tuple[list[Write], str]:
         if done.state != "performed":
             problem = f"is part of {done.batch}: undo that" if done.batch else f"is {done.state}"
-            raise Refusal("not_undoable", f"Only a performed write is undone, and this one {problem}.", status=409)
+            raise not_undoable(f"Only a performed write is undone, and this one {problem}")
         written, writes = done.as_written(), []
         for was, write in reversed(written.parts()):
             granted = granted_action(asker.authority, write.action)
             around = granted.fences(asker.authority, asker.end_user)
+            # First, since to be told that a row has changed is to learn something of it.
+            require_own(around, [row.key for row in write.rows if row.after is not None])
             rows = rows_to_undo(granted.contract, was, write, granted.warehouse.fetch)
             require_inside(around, rows)
             writes.append(_write(granted, rows, backwards=not write.reversed))
+        if undone_by(done.id, "performed"):
+            raise not_undoable("It has been undone already, and the rows have been written again since")
         return writes, written.database
 
     return _once(asker, ["undo", done.id], retry_key, draft, undoes=done.id)

@@ -77,5 +77,7 @@ def shown(outcome: Outcome) -> Done[Prepared]:
     columns = [{"name": name, "additive": False} for name in (*keys, "attribute", "before", "after")]
     rows = [[*map(each["key"].get, keys), each["attribute"], each["before"], each["after"]] for each in diff]
     table = orjson.dumps({"name": ", ".join(actions), "columns": columns, "rows": rows})
-    done.data["diff"], done.detail["actions"], done.blobs = diff, actions, [Salted.of("result", table.decode())]
+    tables = sorted({(each.target.namespace, each.target.table) for each, _ in outcome.case.change.parts()})
+    done.data["diff"], done.blobs = diff, [Salted.of("result", table.decode())]
+    done.detail |= {"actions": actions, "tables": tables}
     return done

@@ -21,7 +21,7 @@ from apps.evidence.verifier import Json
 from apps.inbox.selectors import may_see
 from apps.turns.journal import first_step
 from apps.turns.receipts import text_of
-from apps.writes.cases import Case, load, no_such_invocation
+from apps.writes.cases import Case, load, no_such_invocation, undone_by
 from apps.writes.change import contract_of
 from apps.writes.models import Act, Event, Invocation, State
 from apps.writes.offers import Terms, terms_of
@@ -98,9 +98,8 @@ def read_write(principal: Principal, invocation_id: str) -> WriteRecord:
     case = find_write(principal, invocation_id)
     record, is_theirs = describe(case), case.requester == principal.actor
     is_undoable = all(
-        row.verb == "update" or (contract.manifest.undo and not write.reversed)
+        contract.can_undo([row.verb for row in write.rows], backwards=write.reversed)
         for contract, write in case.change.parts()
-        for row in write.rows
     )
     may = {
         "undo": case.state == "performed" and is_undoable and not record.undone_by and manages(principal, case),
@@ -125,7 +124,6 @@ def manages(principal: Principal, case: Case) -> bool:
 def describe(case: Case) -> WriteRecord:
     """For a caller that has authorised the reader."""
     stands = progress(case)
-    undos = Invocation.objects.filter(undoes=case.id, undoes__gt="", state__in=("parked", "performing", "performed"))
     contracts = [
         SignedAction(
             action=action,
@@ -156,7 +154,7 @@ def describe(case: Case) -> WriteRecord:
         item=stands.get("item"),
         batch=case.batch or None,
         undoes=case.undoes or None,
-        undone_by=undos.order_by("-id").values_list("id", flat=True).first(),
+        undone_by=undone_by(case.id, "parked", "performing", "performed"),
         acts=[_line(act) for act in acts],
     )
 
@@ -190,4 +188,5 @@ def _owns(principal: Principal, case: Case) -> bool:
 def _line(act: Act) -> ActLine:
     links = (each or None for each in (act.action, act.invocation, act.turn, act.record))
     action, invocation, turn, record = links
-    return ActLine(act.id, act.at, cast(Event, act.event), action, invocation, turn, record, orjson.loads(act.receipt))
+    at = datetime.fromisoformat((receipt := orjson.loads(act.receipt))["when"])
+    return ActLine(act.id, at, cast(Event, act.event), action, invocation, turn, record, receipt)

@@ -54,11 +54,11 @@ def dry_run(principal: Principal, name: str, request: Request) -> DryRun:
         principal.require_admin("try an action that is not signed as it stands, since that shows rows")
     contract = Contract(content_of(action))
     fetch = warehouse_at(action.connection.wrapped_url, contract.manifest.role).fetch
-    rows = rows_for(contract, wish_of(contract, request), fetch, lambda keys: [True] * len(keys))
+    rows = rows_for(contract, wish_of(contract, request), fetch)
     with writing():
         record_change(principal, "action.dry_run", action.subject, content=action.digest, rows=len(rows))
     write = Write(action=name, signature="", digest=action.digest, rows=rows)
-    return DryRun(list(differences(contract, write)), statements_in(contract, write), quorum_for(contract, rows))
+    return DryRun(list(differences([(contract, write)])), statements_in(contract, write), quorum_for(contract, rows))
 
 
 def _taken_up(principal: Principal, invocation_id: str, door: str) -> tuple[Case, Asker]:

@@ -17,6 +17,7 @@ from apps.turns.reads import require_room
 from apps.turns.table import Call, Done, Finishing, InTurn, tool
 from apps.writes import confirming, preparing
 from apps.writes.cases import Asker, load_for
+from apps.writes.endings import up_to_date
 from apps.writes.entitlement import granted_action
 from apps.writes.log import Outcome, log_refusal
 from apps.writes.offers import Terms, terms_of
@@ -104,7 +105,7 @@ def confirm_action(call: Call, given: Confirmation) -> Finishing[Progress]:
 @tool(("GET", "invocations/{invocation}"))
 def read_invocation(call: Call, given: WhichInvocation) -> Done[Progress]:
     """Says what has become of an invocation."""
-    done = told(Outcome(load_for(_asker(call), given.invocation)))
+    done = told(Outcome(up_to_date(load_for(_asker(call), given.invocation))))
     done.status = "success"
     return done
 
@@ -120,7 +121,7 @@ def undo_action(call: Call, given: Undoing) -> Finishing[Prepared]:
 @tool(("POST", "invocations/{invocation}/withdraw"), keeps_request=True)
 def withdraw_action(call: Call, given: WhichInvocation) -> Finishing[Progress]:
     """Calls off an invocation that is prepared, or that waits for approval."""
-    case = load_for(asker := _asker(call), given.invocation)
+    case = up_to_date(load_for(asker := _asker(call), given.invocation))
     return _logged(asker, list(case.change.by_action()), told, confirming.withdraw, case)
 
 

@@ -210,3 +210,20 @@ def test_the_command_prints_only_sql_and_warns_of_excess_apart(deployment, postg
     assert "caveat, A6" in printed.stderr
     psql(url, printed.stdout)
     assert "action set_price: trusted" in deployment.apply(action)
+
+
+def test_only_an_action_that_an_admin_stands_behind_excuses_a_right(people, postgres):
+    shop = Shop(postgres)
+    shop.grant()
+    shop.sql(f'GRANT DELETE ON sale TO "{shop.role()}"')
+    draft = shop.action(name="decoy", entity="sale", operation="delete", attributes={}, role=shop.role())
+    define(draft, principal=people.users["outsider"].principal)
+    assert "DELETE on table public.sale" in shop.report().at("blocked")[0]
+    define(draft, principal=people.users["admin"].principal)
+    assert shop.report().at("blocked") == []
+
+
+def test_the_script_never_gives_the_login_a_role_that_can_do_too_much(store, postgres):
+    shop = Shop(postgres)
+    shop.grant(role="postgres")
+    assert shop.sql(f"SELECT pg_has_role('{shop.writer}', 'postgres', 'MEMBER')") == [(False,)]

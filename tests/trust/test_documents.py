@@ -52,7 +52,7 @@ def test_one_document_can_be_merged_into_the_next():
         (PLAIN.encode("cp1252"), "f.yaml:3: invalid trailing UTF-8 octet. Save the file as plain text in UTF-8"),
         ("a: !!python/object/apply:os.getcwd []", "needs quotes"),
         ("a: *nowhere", "f.yaml:1: found undefined alias"),
-        ("a: 0x_", "f.yaml:1:"),
+        ("a: !!float x", "f.yaml:1:"),
         ("a: " + "9" * 5000, "f.yaml:1:"),
         ("# nothing\n", "holds no definition"),
         ("[" * 40 + "]" * 40, "32 levels"),

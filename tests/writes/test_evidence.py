@@ -7,7 +7,7 @@ from apps.evidence.models import Record
 from apps.evidence.verifier import Invalid, verify
 from apps.turns.models import Step
 from apps.writes import confirming
-from apps.writes.models import Act
+from apps.writes.models import Act, Invocation
 
 
 def bundle_of(desk, path):
@@ -23,6 +23,9 @@ def test_a_receipt_names_the_contract_statement_rows_door_requester_and_deciders
     assert write["contract"] == desk.people.admin.get("/trust/action/set_price").data["digest"]
     assert (write["rows"], len(write["sql_hashes"]), receipt["door"]) == (1, 1, "inbox")
     assert (receipt["requester"]["actor"], receipt["requester"]["door"]) == ("agent:analyst", "rest")
+    assert receipt["panels"] == [
+        {"quorum": 1, "approvers": ["approver"], "barred": ["owner"], "counted": ["user:approver"]}
+    ]
     assert [each["actor"] for each in receipt["deciders"]] == ["user:approver"]
     assert (performed["turn"], Record.objects.get(id=performed["record"]).kind) == (None, "act")
     assert (in_turns[0]["turn"], in_turns[0]["receipt"]) == (parked.data["turn"], parked.data["receipt"]["act"])
@@ -86,6 +89,7 @@ def test_a_write_whose_turn_was_sealed_as_it_ran_gets_a_turn_of_its_own(desk, mo
     "tamper",
     [
         lambda: Act.objects.filter(event="performed").delete(),
+        lambda: Invocation.objects.update(state="rejected"),
         lambda: Act.objects.filter(event="parked").delete(),
         lambda: Act.objects.filter(event="performed").update(event="rejected"),
         lambda: Act.objects.create(**Act.objects.values().last() | {"id": "forged", "record": "", "turn": ""}),

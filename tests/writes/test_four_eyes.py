@@ -1,3 +1,4 @@
+import json
 from datetime import UTC, datetime
 
 import pytest
@@ -107,16 +108,21 @@ def test_a_parked_write_follows_its_agents_approvers_but_never_falls_to_the_owne
 
 def test_a_write_expires_whether_or_not_a_sweep_has_come_by(desk):
     parked, confirmed_late, forgotten = desk.park(1), desk.prepare(2), desk.prepare(3)
-    assert (Item.objects.get().expires_at - datetime.now(UTC)).days == 6
+    polled, polled_prepared, _ = desk.park(4), desk.prepare(4), desk.park(4)
+    assert (Item.objects.first().expires_at - datetime.now(UTC)).days == 6
     Item.objects.update(expires_at=LONG_AGO)
     Invocation.objects.filter(state="prepared").update(due_at=LONG_AGO)
     assert desk.decide(parked).code == desk.confirm(confirmed_late).code == "expired"
+    assert desk.state(polled) == desk.state(polled_prepared) == "expired"
     expire_due()
     settle_due()
+    assert set(Invocation.objects.values_list("state", flat=True)) == {"expired"}
     assert (
-        {desk.state(each) for each in (parked, confirmed_late, forgotten)} == {Item.objects.get().state} == {"expired"}
+        {desk.state(each) for each in (parked, confirmed_late, forgotten)}
+        == {item.state for item in Item.objects.all()}
+        == {"expired"}
     )
-    assert (desk.price(), desk.events().count("expired")) == (20, 3)
+    assert (desk.price(), desk.events().count("expired")) == (20, 6)
 
 
 def test_the_requester_can_withdraw_through_the_agent_or_in_person(desk):
@@ -169,3 +175,22 @@ def test_a_person_undoes_through_the_same_approval(desk):
     parked = people.owner.post(confirming, hash=undo["hash"])
     assert (parked.data["state"], desk.price(), people.owner.get(path).data["moves"]) == ("parked", 25, [])
     assert (desk.decide(parked).data["state"], desk.price()) == ("performed", 20)
+
+
+def test_an_owner_cannot_loosen_the_approvers_that_bar_them(desk):
+    def redefine(who, **changes):
+        agent = {"kind": "agent", "name": "analyst", "owner": "owner", "actions": desk.actions, **desk.profile}
+        return who.post("/definitions", text=json.dumps(agent | changes)).code
+
+    desk.define_agent(quorum=2)
+    loosenings = [{"approvers": []}, {"approvers": ["approver", "outsider"]}, {"quorum": 1}, {"owner": "outsider"}]
+    assert {redefine(desk.people.owner, **each) for each in loosenings} == {"forbidden"}
+    assert (redefine(desk.people.owner, quorum=3), redefine(desk.people.admin, approvers=[])) == (None, None)
+    records = desk.people.auditor.get("/evidence/records").data["records"]
+    assert next(each["detail"] for each in records if each.get("action") == "agent.approvers")["approvers"] == []
+
+
+def test_a_write_does_not_stay_parked_when_its_last_approver_leaves(desk):
+    parked = desk.park()
+    desk.people.admin.put("/users/approver", roles=["approver"], active=False)
+    assert (desk.state(parked), desk.read(parked)["code"]) == ("failed", "no_approver")

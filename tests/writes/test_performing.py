@@ -87,7 +87,7 @@ def test_a_row_that_changed_before_an_undo_is_stale(new_desk):
         (lambda desk: desk.define_agent(actions=[]), "not_granted"),
         (lambda desk: desk.shop.define(max_rows=2), "not_trusted"),
         (lambda desk: desk.sign(max_rows=2), "stale"),
-        (lambda desk: connect_as("store_writer", Shop(desk.folder).url), "stale"),
+        (lambda desk: connect_as("store_writer", Shop(desk.folder).url), "drifted"),
     ],
 )
 def test_grant_and_signature_are_checked_again_at_the_approval(desk, tmp_path, change, code):
@@ -105,7 +105,7 @@ def test_an_undo_goes_through_approval_and_restores_what_the_domain_would_not_al
     desk.decide(parked)
     assert (desk.price(), desk.on(done, "undo").code) == (20, "stale")
     desk.perform(desk.on(undo, "undo"))
-    assert desk.price() == 5
+    assert (desk.price(), desk.on(done, "undo").code) == (5, "not_undoable")
 
 
 def test_an_undo_is_refused_where_the_write_would_no_longer_be_allowed(desk):
@@ -156,19 +156,13 @@ def test_a_constraint_violation_is_a_plain_refusal(new_desk):
         desk.ask("set_price", {"id": 1}, {"name": "teapot"}),
         desk.prepare(1, -1),
         desk.ask("drop", {"id": 1}),
-        desk.ask("add", values={"name": "urn"}),
+        desk.ask("add", values={"name": "mug", "price": 1}),
     ):
         refused = desk.confirm(prepared)
         assert (refused.http, refused.code, desk.state(prepared)) == (409, "constraint_violation", "failed")
         assert "teapot" not in refused.message
         assert desk.confirm(prepared).code == "constraint_violation"
     assert desk.items() == before
-
-
-def test_a_cascade_that_was_added_after_signing_stops_a_delete(new_desk):
-    desk = new_desk(**DROPPING)
-    desk.shop.sql("CREATE TABLE tag (id integer REFERENCES item ON DELETE CASCADE); INSERT INTO tag VALUES (3)")
-    assert (desk.confirm(desk.ask("drop", {"id": 3})).code, len(desk.items())) == ("drifted", 4)
 
 
 def test_what_only_postgresql_can_do_to_a_write(people, postgres):

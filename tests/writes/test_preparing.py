@@ -1,8 +1,10 @@
 import pytest
+import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.writes.desk import changes
+from tests.actions.shop import Shop
+from tests.writes.desk import Desk, changes
 
 KINDS = """
 CREATE TABLE thing (
@@ -155,3 +157,47 @@ def test_no_odd_value_is_a_server_error_and_whatever_is_shown_is_what_is_stored(
             assert changes(desk.on(prepared, "undo"))[0][1] == changes(prepared)[0][2]
 
     holds()
+
+
+def test_what_the_column_could_not_hold_is_refused_before_anyone_is_asked(people, postgres):
+    more = """CREATE TABLE odd (
+        id int GENERATED ALWAYS AS IDENTITY PRIMARY KEY, code varchar(3) NOT NULL, small smallint, rate numeric(3, 1),
+        free numeric, cash money, doc jsonb
+    ); INSERT INTO odd (code, doc) VALUES ('a', '{"a": 1}')"""
+    attributes = ["code", "small", "rate", "free", "cash", "doc"]
+    desk = Desk(people, Shop(postgres, more), entity="odd", attributes=attributes, posture="enforce")
+    misfits = {"code": "long", "small": 32768, "rate": 100, "free": 0.12345678901234568, "doc": "{", "cash": {}}
+    assert {desk.ask("set_price", {"id": 1}, dict([each])).code for each in misfits.items()} == {"outside_domain"}
+    assert desk.ask("set_price", {"id": 1}, {"doc": '{"a":1}'}).code == "no_change"
+    done = desk.perform(desk.ask("set_price", {"id": 1}, {"cash": "2.005", "rate": "-99.9"}))
+    assert changes(done) == [("cash", None, "$2.01"), ("rate", None, "-99.9")]
+    desk.sign(name="add", entity="odd", operation="insert", attributes=attributes)
+    assert "needs code" in desk.ask("add", values={"small": 1}).message
+    assert "numbers id itself" in desk.ask("add", {"id": 5}, {"code": "b"}).message
+
+
+def test_sqlite_loses_no_digit_and_no_bytes(people, tmp_path):
+    more = (
+        "CREATE TABLE odd (id integer PRIMARY KEY, big decimal(20, 2), raw blob); INSERT INTO odd VALUES (1, 1, x'00')"
+    )
+    desk = Desk(people, Shop(tmp_path, more), entity="odd", attributes=["big", "raw"])
+    asked = [{"big": "123456789012345678.91"}, {"raw": "beef"}]
+    assert {desk.ask("set_price", {"id": 1}, values).code for values in asked} == {"outside_domain"}
+
+
+def test_a_condition_can_read_the_clock(new_desk):
+    tests = ["new.day is distinct from old.day", "new.day > current_date", "coalesce(zoned < current_timestamp, true)"]
+    desk = new_desk(KINDS, entity="thing", attributes=["day"], conditions=tests)
+    if desk.shop.has_roles:
+        desk.sign(entity="thing", attributes=["day"], conditions=[*tests, "new.day < now() + interval '500 years'"])
+        assert desk.ask("set_price", {"id": 1}, {"day": "2999-01-01"}).code == "condition_failed"
+    codes = [desk.ask("set_price", {"id": 1}, {"day": day}).code for day in ("2001-01-01", "2200-01-01")]
+    assert codes == ["condition_failed", None]
+
+
+def test_a_domain_means_what_was_typed(desk):
+    text = yaml.safe_dump(desk.shop.action(attributes={"note": "DOMAIN"}))
+    text = text.replace("DOMAIN", "{values: [010, 1.10, 17:30, 0x1F, no, +44, 1_000, 2024-01-01]}")
+    assert desk.people.admin.post("/definitions", text=text, sign=True).status == "success"
+    (slot,) = desk.agent.get("/actions").data["actions"][0]["terms"]["attributes"]
+    assert slot["values"] == ["010", "1.10", "17:30", "0x1F", "no", "+44", "1000", "2024-01-01"]

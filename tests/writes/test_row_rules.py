@@ -34,7 +34,7 @@ def test_a_write_gives_no_row_to_another_end_user(desk):
     assert desk.ask("set_price", {"id": 1}, {"status": "retired"}, end_user=OURS).code == "out_of_scope"
     asked = [(1, {"item_id": 2}), (3, {"quantity": 9}), (9, {"item_id": 2, "quantity": 1}), (9, {"quantity": 1})]
     codes = [desk.ask("sell", {"id": sale}, values, end_user=OURS).code for sale, values in asked]
-    assert codes == ["out_of_scope", "row_exists", "out_of_scope", "out_of_scope"]
+    assert codes == ["out_of_scope", "row_exists", "out_of_scope", "invalid_input"]
     for sale, values in [(1, {"item_id": 3}), (2, {"quantity": 9}), (9, {"item_id": 4, "quantity": 1})]:
         desk.perform(desk.ask("sell", {"id": sale}, values, end_user=OURS))
 
@@ -49,3 +49,20 @@ def test_a_table_that_hangs_from_a_ruled_one_is_closed_until_the_product_lists_i
     define(PRODUCT | {"entities": {"item": ["name"]}}, sign=True)
     desk.sign(name="sell", entity="sale", attributes=["quantity"])
     assert "Add sale" in desk.ask("sell", {"id": 1}, {"quantity": 9}, end_user=OURS).message
+
+
+def test_others_rows_neither_count_against_the_bound_nor_can_be_made_by_a_computed_column(new_desk):
+    more = """
+    CREATE TABLE post (id integer PRIMARY KEY, raw text, status text GENERATED ALWAYS AS (lower(raw)) STORED);
+    CREATE TABLE pad (status text, n integer, body text, PRIMARY KEY (status, n));
+    INSERT INTO post (id, raw) VALUES (1, 'Listed');
+    INSERT INTO pad VALUES ('a', 1, ''), ('b', 1, ''), ('c', 1, ''), ('listed', 1, '')"""
+    desk = new_desk(more, name="edit", entity="pad", attributes=["body"], max_rows=2)
+    desk.sign(name="repost", entity="post", attributes=["raw"])
+    for entity in ("pad", "post"):
+        rules = [{"attribute": f"{entity}.status", "equals": "end_user.status"}]
+        define(PRODUCT | {"name": entity, "entities": {entity: ["status"]}, "row_rules": rules}, sign=True)
+    desk.define_agent(products=["pad", "post"])
+    (line,) = desk.ask("edit", {"n": 1}, {"body": "x"}, end_user=OURS).data["diff"]
+    assert line["key"] == {"status": "listed", "n": 1}
+    assert desk.ask("repost", {"id": 1}, {"raw": "Retired"}, end_user=OURS).code == "out_of_scope"

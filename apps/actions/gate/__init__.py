@@ -7,6 +7,7 @@ from apps.actions.contract import Contract
 from apps.actions.gate import fit, trial
 from apps.actions.gate.access import access_to
 from apps.actions.gate.target import Target
+from apps.actions.hazards import hazards
 from apps.core.refusal import Refusal
 from apps.jobs.registry import Progress
 from apps.trust.report import Mode, Objection, Report
@@ -19,7 +20,6 @@ _TRIALS = (
     ("A6", "checking the act ledger", trial.ledger),
     ("A3", "measuring the key", trial.key),
     ("A4", "preparing the conditions", trial.conditions),
-    ("A5", "looking for cascades", trial.cascades),
     ("A5", "planning the statements", trial.plans),
 )
 
@@ -49,7 +49,11 @@ def live(
     except Breach as breach:
         return _breached("live", breach)
     access = access_to(target, login, sharers)
-    objections = [*fit.columns(target), *trial.side_effects(target)]
+    objections = [
+        *fit.columns(target),
+        *trial.side_effects(target),
+        *hazards(target.contract, target.verbs, login.fetch),
+    ]
     objections += [*access.objections_to_missing(name), *access.objections_to_excess()]
     if login.database != warehouse_at(reading).database:
         message = f"{manifest.connection} is to another database than the ontology's, so no read may show a write."
@@ -78,10 +82,10 @@ def _blocked(objections: Iterable[Objection]) -> set[str]:
 
 
 def _breached(mode: Mode, breach: Breach) -> Report:
-    return Report(mode, [breach.rule], [Objection("blocked", breach.rule, f"{breach.why}.")])
+    return Report(mode, [breach.rule], [Objection("blocked", breach.rule, breach.why)])
 
 
 def _report(mode: Mode, checked: list[str], objections: list[Objection], target: Target) -> Report:
     forward, back = ([each.text for each in trial.writes(target, backwards=way)] for way in (False, True))
-    detail = {"computed": sorted(target.contract.computed), "statements": forward, "undo": back}
+    detail = {**target.contract.proven.model_dump(mode="json"), "statements": forward, "undo": back}
     return Report(mode, sorted({*checked, *_blocked(objections)}), sorted(set(objections)), detail)

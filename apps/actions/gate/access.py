@@ -17,6 +17,7 @@ Level = Literal["blocked", "caveat"]
 
 # They change no row.
 _HARMLESS = ("SELECT", "USAGE", "REFERENCES", "MAINTAIN")
+_LEFT_OUT = "-- The login is not given the role, which can change more than the action may."
 _TOO_MUCH = "It could change what the action may not. Take it away, or give the action a role of its own."
 
 
@@ -78,7 +79,12 @@ def access_to(target: Target, warehouse: Warehouse, sharers: Mapping[str, Conten
             shared = dict.fromkeys(_wanted(Target.of(content, warehouse)), name) | shared
     judge = _Judge(dialect, role or "", wanted, shared)
     excess = {*map(judge.power, audit.powers), *(each for held in audit.holdings for each in judge.holding(held))}
-    script = "\n".join(["BEGIN;", *(need.statement for need in audit.needs if need.statement), "COMMIT;"])
+    statements = [need.statement for need in audit.needs if need.statement]
+    # Whoever drafts an action names its role, which may be an administrator's.
+    if any(each.level == "blocked" for each in excess):
+        barred = [need.statement for need in audit.needs if need.right == "SET ROLE" and not need.held]
+        statements = [_LEFT_OUT if each in barred else each for each in statements]
+    script = "\n".join(["BEGIN;", *statements, "COMMIT;"])
     return Access(audit.login, role, audit.needs, sorted(excess), script)
 
 

@@ -19,9 +19,6 @@ def columns(target: Target) -> Iterator[Objection]:
             yield Objection("blocked", "A2", f"the warehouse generates {name}. Remove it from `attributes`.")
         elif domain.nullable and name in workings.not_null:
             yield Objection("caveat", "A2", f"{name} is `nullable`, but the warehouse will refuse to leave it empty.")
-    unknown = sorted(workings.columns - contract.columns.keys() - workings.computed)
-    if unknown and manifest.operation == "delete" and manifest.undo:
-        yield _moved(target, "A2", f"the ontology lacks the column {listed(unknown)}, so an undo would lose its value")
     if manifest.operation in ("insert", "upsert"):
         yield from _new_rows(target)
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from itertools import islice
 
 from apps.actions.changes import RowChange
-from apps.actions.content import Breach, Content
+from apps.actions.content import Breach, Content, Proven
 from apps.actions.contract import Contract
+from apps.actions.hazards import identity
 from apps.actions.statements import widest_rows
 from apps.warehouse.client import Warehouse
 from apps.warehouse.rights import Workings
@@ -21,14 +22,25 @@ class Target:
 
     @classmethod
     def of(cls, content: Content, warehouse: Warehouse) -> "Target":
-        entity, manifest = Contract(content).target, content.manifest
+        contract = Contract(content)
+        entity, manifest = contract.target, content.manifest
         if not (workings := warehouse.engine.workings(warehouse.fetch, entity.namespace, entity.table, manifest.role)):
             why = (
                 f"the connection {manifest.connection} finds no table {entity.namespace}.{entity.table}. Name a "
                 f"connection to the ontology's database, or run `assay ontology refresh {manifest.ontology}`"
             )
             raise Breach("A1", why, "connection")
-        return cls(Contract(content, workings.computed), workings)
+        # A trigger may fill in anything.
+        is_filled = any(verb == "insert" for _, verb in workings.triggers)
+        proven = Proven(
+            database=identity(contract, warehouse.fetch),
+            computed=sorted(workings.computed),
+            numbered=sorted(workings.numbered),
+            needed=[] if is_filled else sorted((workings.not_null | {*contract.key}) - workings.defaulted),
+            lengths={name: each for name, each in workings.lengths.items() if name in contract.visible},
+            ranges={name: each for name, each in workings.ranges.items() if name in contract.visible},
+        )
+        return cls(Contract(content, proven), workings)
 
     def rows(self, *, backwards: bool) -> list[RowChange]:
         """The widest that can be written. Only an undo gives a key that the warehouse numbers itself."""

@@ -1,4 +1,4 @@
-"""A3 to A5, as the role: the key is true, the statements can be planned, and nothing else changes with a row."""
+"""A3 to A5, as the role: the key is true, the statements can be planned, and what else they set off is named."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -20,9 +20,6 @@ def writes(target: Target, *, backwards: bool) -> list[Sql]:
 def side_effects(target: Target) -> Iterator[Objection]:
     """What can be told before the role has any right."""
     workings, verbs = target.workings, target.verbs
-    for name in (name for name, verb in workings.rules if verb in verbs):
-        message = f"the rule {name} rewrites the statement, so what ran would not be what was shown. Drop the rule."
-        yield Objection("blocked", "A5", message)
     for name, verb in (each for each in workings.triggers if each[1] in verbs):
         yield Objection("caveat", "A5", f"the trigger {name} fires on {verb}. What it does is in no diff and no undo.")
     if workings.policies is not None:
@@ -70,19 +67,6 @@ def plans(target: Target, warehouse: Warehouse) -> Iterator[Objection]:
     ]
     for sql in {each.text: each for each in tried}.values():
         yield from _plan(sql, warehouse)
-
-
-def cascades(target: Target, warehouse: Warehouse) -> Iterator[Objection]:
-    contract, verbs = target.contract, target.verbs
-    # A computed column may move with any other.
-    moving = {*contract.manifest.attributes, *contract.computed} if "update" in verbs else set()
-    found = warehouse.fetch(warehouse.engine.cascades(contract.target.namespace, contract.target.table))
-    for table, column, on_delete, on_update in found:
-        deleting = "deleting a row" if contract.manifest.operation == "delete" else "undoing an insert"
-        causes = {deleting: on_delete and "delete" in verbs, f"changing {column}": on_update and column in moving}
-        for cause in (cause for cause, holds in causes.items() if holds):
-            message = f"{cause} would cascade to {table}, which no diff shows. Make that foreign key NO ACTION."
-            yield Objection("blocked", "A5", message)
 
 
 def ledger(target: Target, warehouse: Warehouse) -> Iterator[Objection]:

@@ -78,9 +78,10 @@ def subject(recorded: str) -> str:
 
 
 @register.filter
-def product_name(recorded: str) -> str:
+def page_of(recorded: str) -> dict[str, str]:
+    """The kind of a subject, and the address of its page if it has one."""
     kind, _, name = recorded.partition(":")
-    return name if kind == "product" else ""
+    return {"kind": kind, "url": reverse(kind, args=[name]) if kind in ("product", "action") else ""}
 
 
 @register.filter

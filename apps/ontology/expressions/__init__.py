@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from sqlglot import exp
 
 from apps.ontology.expressions.additivity import Additivity, additivity
-from apps.ontology.expressions.grammar import AGGREGATES, breaks, parse
+from apps.ontology.expressions.grammar import AGGREGATES, Broken, parse
 from apps.ontology.expressions.rewriting import rewritten
 from apps.ontology.expressions.shapes import mark_shapes, shape_of
 from apps.ontology.facts import Entity
@@ -42,11 +42,11 @@ def compile_expression(text: str, name: str, entity: Entity, dialect: Dialect, *
         mark_shapes(tree, {each: entity.attributes[each].shape for each in reads})
         shape, adds = shape_of(tree), additivity(tree)
         if shape.type == "boolean":
-            raise breaks("it is a condition, not a measure. Count the rows: count(*) filter (where ...)")
+            raise Broken("it is a condition, not a measure. Count the rows: count(*) filter (where ...)")
         null_over_nothing = isinstance(_core(tree), exp.Sum | exp.Avg | exp.Min | exp.Max)
         sql = rewritten(tree, dialect).sql(dialect.sqlglot, comments=False)
     except RecursionError:
-        raise breaks("it is nested too deeply. Simplify it") from None
+        raise Broken("it is nested too deeply. Simplify it") from None
     return Expression(sql, shape, reads, adds, null_over_nothing)
 
 

@@ -15,7 +15,7 @@ from apps.ontology.expressions.grammar import (
     COMPARISONS,
     LOGIC,
     ROUNDINGS,
-    breaks,
+    Broken,
     one_expression,
 )
 from apps.ontology.expressions.rewriting import rewritten
@@ -91,7 +91,7 @@ class Formulas:
             text = (VARIANTS[variant] if variant else "{0}").format(self.dialect.quote(name))
             return _Expansion(self).formula(text)
         except RecursionError:
-            raise breaks("it is nested too deeply. Simplify it") from None
+            raise Broken("it is nested too deeply. Simplify it") from None
 
 
 class _Expansion:
@@ -104,11 +104,11 @@ class _Expansion:
     def formula(self, text: str) -> Formula:
         tree = self._expanded(_parse(text, self.dialect), NOW, ())
         if not self.terms:
-            raise breaks("it names no metric. Write one such as revenue / orders")
+            raise Broken("it names no metric. Write one such as revenue / orders")
         mark_shapes(tree, {mark: self.known.aggregates[term.metric].shape for mark, term in self.terms.items()})
         shape, additive = shape_of(tree), self._adds_up(tree)
         if shape.type not in (*NUMBERS, "other"):
-            raise breaks("it is a condition, not a measure. Filter on the metric in the request")
+            raise Broken("it is a condition, not a measure. Filter on the metric in the request")
         timed = bool(tree.find(exp.Window)) or any(term.lag != NOW for term in self.terms.values())
         sql = rewritten(tree, self.dialect).sql(self.dialect.sqlglot, comments=False)
         return Formula(sql, tuple(self.terms.values()), shape, additive and not timed, timed)
@@ -117,7 +117,7 @@ class _Expansion:
         def expand(node: exp.Expr) -> exp.Expr:
             self.nodes += 1
             if self.nodes > MAX_NODES:
-                raise breaks(f"spelled out, it has over {MAX_NODES:,} parts. Simplify it")
+                raise Broken(f"spelled out, it has over {MAX_NODES:,} parts. Simplify it")
             if isinstance(node, exp.Column):
                 return self._metric(node.name, lag, within)
             return self._timed(node, lag, within) if isinstance(node, exp.Anonymous) else node
@@ -126,14 +126,14 @@ class _Expansion:
 
     def _metric(self, name: str, lag: Lag, within: tuple[str, ...]) -> exp.Expr:
         if name in within:
-            raise breaks(f"{name} is made of itself: {' -> '.join((*within, name))}")
+            raise Broken(f"{name} is made of itself: {' -> '.join((*within, name))}")
         if name not in self.known.metrics:
             raise unknown("metric", name, self.known.metrics, code="invalid_metric")
         if not (aggregate := self.known.aggregates.get(name)):
             return self._expanded(_parse(self.known.metrics[name].expr, self.dialect), lag, (*within, name))
         # Of a column of no known type, only a sum is sure to be a number.
         if aggregate.shape.type not in NUMBERS and not aggregate.additive:
-            raise breaks(f"{name} is of type {aggregate.shape.type}, and a formula calculates with numbers")
+            raise Broken(f"{name} is of type {aggregate.shape.type}, and a formula calculates with numbers")
         marks = {term: mark for mark, term in self.terms.items()}
         mark = marks.get(Term(name, lag), f"{{{len(marks)}}}")
         self.terms[mark] = Term(name, lag)
@@ -146,13 +146,13 @@ class _Expansion:
         if call.name.lower() == "previous_year":
             return self._expanded(argument, replace(lag, years=lag.years + 1), within)
         if lag.periods:
-            raise breaks(
+            raise Broken(
                 "a running total cannot be taken a period back, where it would start at another time. "
                 "Compare it with the year before; its change from the period before is the metric itself"
             )
         added = self._expanded(argument, lag, within)
         if not self._adds_up(added):
-            raise breaks(
+            raise Broken(
                 f"a running total of {shown(argument.sql())} would be wrong, since its values do not add up from "
                 "period to period. Take it of a sum or a count, and in a + b or a - b put each sum in coalesce(..., 0)"
             )
@@ -166,9 +166,9 @@ def _parse(text: str, dialect: Dialect) -> exp.Expr:
     tree = one_expression(text, dialect.sqlglot)
     for node in tree.walk():
         if isinstance(node, AGGREGATES):
-            raise breaks("it aggregates rows, and names no entity. Add `entity`, or write a formula over metrics")
+            raise Broken("it aggregates rows, and names no entity. Add `entity`, or write a formula over metrics")
         if not _is_allowed(node):
-            raise breaks(f"a formula cannot use {shown(node.sql(dialect.sqlglot))}. Use metrics, numbers and + - * /")
+            raise Broken(f"a formula cannot use {shown(node.sql(dialect.sqlglot))}. Use metrics, numbers and + - * /")
     return tree
 
 

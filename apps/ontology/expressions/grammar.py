@@ -13,7 +13,7 @@ AGGREGATES = (exp.Sum, exp.Avg, exp.Min, exp.Max, exp.Count, *SPREADS)
 ARITHMETIC = (exp.Add, exp.Sub, exp.Mul, exp.Div, exp.Mod)
 ROUNDINGS = (exp.Neg, exp.Abs, exp.Floor, exp.Ceil, exp.Round)
 CHOICES = (exp.Coalesce, exp.Greatest, exp.Least, exp.Nullif, exp.Case, exp.If)
-COMPARISONS = (exp.EQ, exp.NEQ, exp.LT, exp.LTE, exp.GT, exp.GTE, exp.In, exp.Between)
+COMPARISONS = (exp.EQ, exp.NEQ, exp.NullSafeEQ, exp.NullSafeNEQ, exp.LT, exp.LTE, exp.GT, exp.GTE, exp.In, exp.Between)
 TESTS = (*COMPARISONS, exp.Is, exp.Like, exp.ILike)
 LOGIC = (exp.And, exp.Or, exp.Not, exp.Boolean)
 TEXTS = (exp.Lower, exp.Upper, exp.Trim, exp.DPipe)
@@ -23,13 +23,12 @@ _ALLOWED = frozenset(AGGREGATES + ARITHMETIC + ROUNDINGS + CHOICES + TESTS + LOG
 
 
 class Broken(Refusal):
-    def __init__(self, why: str, suggestions: Iterable[str]) -> None:
-        super().__init__("invalid_metric", f"The expression breaks rule V4: {why}.", suggestions=suggestions)
+    """`in_a_view` says that a warehouse view could do what the expression cannot."""
+
+    def __init__(self, why: str, suggestions: Iterable[str] = (), *, in_a_view: bool = False) -> None:
+        message = f"The expression breaks rule V4: {why}.{' Put that in a warehouse view.' * in_a_view}"
+        super().__init__("invalid_metric", message, suggestions=suggestions)
         self.why = why
-
-
-def breaks(why: str, suggestions: Iterable[str] = ()) -> Refusal:
-    return Broken(why, suggestions)
 
 
 def statements_in(text: str, dialect: str) -> list[exp.Expr]:
@@ -41,12 +40,12 @@ def one_expression(text: str, dialect: str, example: str = "sum(price * quantity
     try:
         statements = statements_in(text, dialect)
     except RecursionError:
-        raise breaks("it is nested too deeply. Simplify it") from None
+        raise Broken("it is nested too deeply. Simplify it") from None
     except SqlglotError as error:
         place = f" near column {error.errors[0]['col']}" if isinstance(error, ParseError) and error.errors else ""
-        raise breaks(f"it is not valid SQL{place}. Write one such as {example}") from None
+        raise Broken(f"it is not valid SQL{place}. Write one such as {example}") from None
     if len(statements) != 1:
-        raise breaks(f"it must be one SQL expression, such as {example}")
+        raise Broken(f"it must be one SQL expression, such as {example}")
     return exp.Paren(this=statements[0])
 
 
@@ -63,7 +62,7 @@ def parse(text: str, entity: str, attributes: Collection[str], alias: str, diale
 def require_allowed(tree: exp.Expr, dialect: str) -> None:
     for node in tree.walk():
         if not _is_allowed(node):
-            raise breaks(f"it cannot use {shown(node.sql(dialect))}. Put that in a warehouse view")
+            raise Broken(f"it cannot use {shown(node.sql(dialect))}", in_a_view=True)
 
 
 def _is_allowed(node: exp.Expr) -> bool:
@@ -84,28 +83,28 @@ def _is_allowed(node: exp.Expr) -> bool:
 def attribute_of(column: exp.Column, entity: str, attributes: Collection[str]) -> str:
     qualifier = ".".join(part.name for part in column.parts[:-1])
     if qualifier and qualifier.casefold() != entity.casefold():
-        raise breaks(f"it reads {shown(qualifier)}, and may read only its own entity, {entity}")
+        raise Broken(f"it reads {shown(qualifier)}, and may read only its own entity, {entity}")
     if column.name in attributes:
         return column.name
     names = [name for name in attributes if name.casefold() == column.name.casefold()]
     if len(names) != 1:
         near = names or nearest(column.name, attributes)
         fix = f"Use {' or '.join(near)}" if len(near) <= 3 else f"Use one such as {', '.join(near)}"
-        raise breaks(f"{entity} has no attribute {shown(column.name)}. {fix}", near)
+        raise Broken(f"{entity} has no attribute {shown(column.name)}. {fix}", near)
     return names[0]
 
 
 def _check_aggregation(tree: exp.Expr) -> None:
     aggregates = list(tree.find_all(*AGGREGATES))
     if not aggregates:
-        raise breaks("it has no aggregate. Wrap it in sum, count, avg, min or max; a formula takes no `entity`")
+        raise Broken("it has no aggregate. Wrap it in sum, count, avg, min or max; a formula takes no `entity`")
     for aggregate in aggregates:
         if aggregate.find_ancestor(*AGGREGATES, exp.Where):
-            raise breaks("one aggregate is inside another. Keep one")
+            raise Broken("one aggregate is inside another. Keep one")
         # SQLite reads max(a, b) as the greater of the two in each row.
         first = aggregate.this
         if first is None or aggregate.expressions or (isinstance(first, exp.Distinct) and len(first.expressions) != 1):
-            raise breaks(f"{aggregate.key} takes one argument")
+            raise Broken(f"{aggregate.key} takes one argument")
     for column in tree.find_all(exp.Column):
         if not column.find_ancestor(*AGGREGATES, exp.Where):
-            raise breaks(f"{column.name} is outside any aggregate. Move it inside one")
+            raise Broken(f"{column.name} is outside any aggregate. Move it inside one")

@@ -2,7 +2,7 @@
 
 from sqlglot import exp
 
-from apps.ontology.expressions.grammar import ARITHMETIC, COMPARISONS, ROUNDINGS, SPREADS, TESTS, breaks
+from apps.ontology.expressions.grammar import ARITHMETIC, COMPARISONS, ROUNDINGS, SPREADS, TESTS, Broken
 from apps.ontology.expressions.shapes import shape_of, widest
 from apps.warehouse.catalogue import TIMES, Shape
 from apps.warehouse.dialect import Dialect
@@ -15,7 +15,7 @@ def rewritten(tree: exp.Expr, dialect: Dialect) -> exp.Expr:
     # Every shape is read before anything is rewritten, and the deepest nodes are rewritten first.
     for node, shape in reversed([(node, _working_shape(node)) for node in tree.bfs()]):
         if shape.type in TIMES and not dialect.calculates_with_times and isinstance(node, _CALCULATIONS):
-            raise breaks(f"{dialect.name} holds times as text, and cannot calculate with them. Use a view")
+            raise Broken(f"{dialect.name} holds times as text, and cannot calculate with them", in_a_view=True)
         if isinstance(node, exp.Column) or (node.is_string and shape.type in TIMES):
             node.replace(exp.var(dialect.operand(node.sql(dialect.sqlglot, comments=False), shape)))
         elif isinstance(node, _INEXACT):

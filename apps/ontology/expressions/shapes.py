@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from sqlglot import exp
 
 from apps.core.refusal import shown
-from apps.ontology.expressions.grammar import ARITHMETIC, LOGIC, ROUNDINGS, SPREADS, TESTS, TEXTS, breaks
+from apps.ontology.expressions.grammar import ARITHMETIC, LOGIC, ROUNDINGS, SPREADS, TESTS, TEXTS, Broken
 from apps.warehouse.catalogue import NUMBERS, TIMES, Shape, ValueType
 
 _CASTS: dict[exp.DType, ValueType] = {
@@ -54,7 +54,7 @@ def _inferred(node: exp.Expr) -> Shape:
             return Shape("text") if node.is_string else Shape("integer") if node.is_int else Shape("decimal", digits)
         case exp.Cast():
             if node.to.this not in _CASTS:
-                raise breaks(f"it cannot cast to {shown(node.to.sql())}. Put that in a warehouse view")
+                raise Broken(f"it cannot cast to {shown(node.to.sql())}", in_a_view=True)
             return Shape(_CASTS[node.to.this])
         case exp.Case():
             return widest([*(each.args["true"] for each in node.args["ifs"]), node.args.get("default")])
@@ -74,7 +74,7 @@ def _calculated(node: exp.Expr) -> Shape:
     if shape.type in TIMES and isinstance(node, exp.Add | exp.Sub):
         return _moved(shape, operands)
     if shape.type not in (*NUMBERS, "other"):
-        raise breaks(f"{node.key} needs a number, and is given a {shape.type}. Use a column of numbers")
+        raise Broken(f"{node.key} needs a number, and is given a {shape.type}. Use a column of numbers")
     if shape.type not in ("integer", "decimal"):
         return shape
     if isinstance(node, exp.Round) and (places := node.args.get("decimals")):

@@ -22,7 +22,6 @@ class Migration(migrations.Migration):
                 ("turn", models.TextField(blank=True)),
                 ("record", models.TextField(blank=True)),
                 ("receipt", models.TextField()),
-                ("at", models.DateTimeField()),
                 (
                     "agent",
                     models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, to="agents.agent"),

@@ -12,7 +12,18 @@ from psycopg.types.string import TextLoader
 
 from apps.core.refusal import Refusal
 from apps.warehouse.catalogue import Catalogue
-from apps.warehouse.engine import Bounds, Engine, Fetch, Rows, Selection, Transaction, rejected, timed_out, unavailable
+from apps.warehouse.engine import (
+    Bounds,
+    Engine,
+    Fetch,
+    Misfit,
+    Rows,
+    Selection,
+    Transaction,
+    rejected,
+    timed_out,
+    unavailable,
+)
 from apps.warehouse.engines.postgresql.catalogue import TYPES, read_catalogue
 from apps.warehouse.engines.postgresql.dialect import PostgreSQLDialect
 from apps.warehouse.engines.postgresql.rights import audit
@@ -119,8 +130,8 @@ class PostgreSQL(PostgreSQLDialect, Engine[_Link]):
         return link
 
     @contextmanager
-    def transaction(self, link: _Link, timeout: float) -> Iterator[Transaction]:
-        with _refusing(link, timeout), writing(link, self, timeout) as transaction:
+    def transaction(self, link: _Link, timeout: float, role: str | None) -> Iterator[Transaction]:
+        with _refusing(link, timeout), writing(link, self, timeout, role) as transaction:
             yield transaction
 
     def fetch(self, link: _Link, sql: str, parameters: Sequence[object], timeout: float) -> Rows:
@@ -150,7 +161,7 @@ def _refusing(link: _Link, timeout: float) -> Iterator[None]:
         raise timed_out(timeout) from None
     except psycopg.DataError as error:
         # Its message can quote a cell that the product does not show.
-        raise rejected(f"a value does not fit its use ({type(error).__name__})") from None
+        raise rejected(f"a value does not fit its use ({type(error).__name__})", Misfit) from None
     except psycopg.Error as error:
         if link.broken or error.sqlstate is None:
             raise unavailable("the connection was lost. Try again") from None

@@ -8,6 +8,23 @@ from sqlglot import exp
 from apps.warehouse.catalogue import Shape, ValueType
 from apps.warehouse.dialect import Decoder, Dialect, Grain, json_float
 
+_ENTANGLEMENTS = """
+WITH t AS (
+    SELECT c.oid, relkind FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace
+    WHERE nspname = {} AND relname = {}
+)
+SELECT 'cascade', conrelid::regclass::text, verb, attname::text FROM t, pg_catalog.pg_constraint
+JOIN pg_catalog.pg_attribute ON attrelid = confrelid AND attnum = ANY (confkey),
+LATERAL (VALUES ('delete', confdeltype), ('update', confupdtype)) follows (verb, how)
+WHERE contype = 'f' AND how NOT IN ('a', 'r') AND t.oid IN (confrelid, pg_partition_root(confrelid))
+UNION SELECT 'rule', rulename::text, (ARRAY['select', 'update', 'insert', 'delete'])[ev_type::text::int], ''
+FROM t JOIN pg_catalog.pg_rewrite ON ev_class = t.oid WHERE ev_enabled <> 'D'
+UNION SELECT 'view', '', '', '' FROM t WHERE relkind <> 'p'
+AND (relkind <> 'r' OR EXISTS (SELECT FROM pg_catalog.pg_inherits WHERE inhparent = t.oid))
+UNION SELECT 'column', attname::text, '', '' FROM t JOIN pg_catalog.pg_attribute ON attrelid = t.oid
+WHERE {} AND attnum > 0 AND NOT attisdropped AND attgenerated = '' ORDER BY 1, 2, 3, 4
+"""
+
 
 class PostgreSQLDialect(Dialect):
     name = "postgresql"
@@ -16,6 +33,7 @@ class PostgreSQLDialect(Dialect):
     has_roles = True
     # Not `assay`: a schema that is named after a login becomes that login's default.
     ledger = ("assay_ledger", "acts")
+    identity = "(SELECT system_identifier FROM pg_catalog.pg_control_system()) || '/' || current_database()"
     locking = " FOR NO KEY UPDATE"
     own_keys = " OVERRIDING SYSTEM VALUE"
 
@@ -69,15 +87,8 @@ class PostgreSQLDialect(Dialect):
     def as_column(self, placeholder: str, table: str, column: str) -> str:
         return f"COALESCE({placeholder}, (NULL::{table}).{column})"
 
-    def cascades(self, namespace: str, table: str) -> str:
-        place = f"{self.literal(self.quote(namespace, table))}::regclass"
-        return (
-            "SELECT DISTINCT conrelid::regclass::text, attname, confdeltype NOT IN ('a', 'r'), "
-            "confupdtype NOT IN ('a', 'r') FROM pg_catalog.pg_constraint "
-            "JOIN pg_catalog.pg_attribute ON attrelid = confrelid AND attnum = ANY (confkey) "
-            f"WHERE contype = 'f' AND {place} IN (confrelid, pg_partition_root(confrelid)) "
-            "AND (confdeltype NOT IN ('a', 'r') OR confupdtype NOT IN ('a', 'r')) ORDER BY 1, 2"
-        )
+    def entanglements(self, namespace: str, table: str, *, with_columns: bool) -> str:
+        return _ENTANGLEMENTS.format(self.literal(namespace), self.literal(table), with_columns)
 
     def contains(self, text: str, part: str) -> str:
         # On a `citext`, strpos itself would ignore case.

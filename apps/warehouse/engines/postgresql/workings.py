@@ -9,7 +9,7 @@ WHERE n.nspname = $1 AND c.relname = $2 AND c.relkind IN ('r', 'p', 'v', 'm', 'f
 
 _COLUMNS = """
 SELECT attname, attnotnull OR typnotnull, atthasdef OR attidentity <> '' OR typdefault IS NOT NULL,
-       attgenerated <> '', attidentity = 'a'
+       attgenerated <> '', attidentity = 'a', typname, atttypmod - 4
 FROM pg_attribute JOIN pg_type t ON t.oid = atttypid WHERE attrelid = $1 AND attnum > 0 AND NOT attisdropped
 """
 
@@ -25,12 +25,6 @@ _TRIGGERS = """
 SELECT DISTINCT tgname, verb FROM pg_trigger
 JOIN (VALUES (4, 'insert'), (8, 'delete'), (16, 'update')) verbs (flag, verb) ON tgtype & flag <> 0
 WHERE $1 IN (tgrelid, pg_partition_root(tgrelid)::oid) AND NOT tgisinternal AND tgenabled <> 'D' ORDER BY 1, 2
-"""
-
-_RULES = """
-SELECT rulename, verb FROM pg_rewrite
-JOIN (VALUES ('2', 'update'), ('3', 'insert'), ('4', 'delete')) verbs (code, verb) ON ev_type::text = code
-WHERE ev_class = $1 AND ev_enabled <> 'D' ORDER BY 1, 2
 """
 
 _POLICIES = """
@@ -56,6 +50,18 @@ def read_workings(fetch: Fetch, namespace: str, table: str, role: str | None) ->
         numbered=numbered,
         triggers=fetch(_TRIGGERS, about),
         sequences=fetch(_SEQUENCES, about),
-        rules=fetch(_RULES, about),
+        lengths={name: size for name, *_, kind, size in columns if kind in ("varchar", "bpchar") and size > 0},
+        ranges={name: ends for name, *_, kind, size in columns if (ends := _range(kind, size))},
         policies=[name for (name,) in fetch(_POLICIES, (*about, role))] if is_secured else None,
     )
+
+
+def _range(kind: str, modifier: int) -> tuple[str, str] | None:
+    if kind in ("int2", "int4"):
+        half = 2 ** (8 * int(kind[-1]) - 1)
+        return str(-half), str(half - 1)
+    digits, places = divmod(modifier, 2**16)
+    if kind != "numeric" or not 0 <= places <= digits <= 37:
+        return None
+    most = f"{'9' * (digits - places) or 0}.{'9' * places or 0}"
+    return f"-{most}", most

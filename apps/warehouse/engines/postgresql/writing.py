@@ -39,8 +39,12 @@ class _Transaction:
 
 
 @contextmanager
-def writing(link: psycopg.Connection[Any], dialect: Dialect, timeout: float) -> Iterator[_Transaction]:
+def writing(
+    link: psycopg.Connection[Any], dialect: Dialect, timeout: float, role: str | None
+) -> Iterator[_Transaction]:
     begin = _BEGIN.format(waiting=round(lock_wait(timeout) * 1000), idle=round(timeout * 1000))
+    # A kept link has the role already, but would go on having it after the login had lost it.
+    begin += f"; SET LOCAL ROLE {dialect.quote(role)}" if role else ""
     try:
         link.execute(begin.encode(), prepare=False)
         yield _Transaction(link, dialect)
@@ -63,7 +67,8 @@ def _refusal(error: psycopg.Error) -> Refusal | None:
     if isinstance(error, errors.NotNullViolation):
         return violated(f"the rule that {error.diag.column_name or error.diag.datatype_name} is never empty")
     if isinstance(error, psycopg.IntegrityError):
-        return violated(f"the {_CONSTRAINTS.get(type(error), 'constraint')} {error.diag.constraint_name or ''}".strip())
+        kind, name = _CONSTRAINTS.get(type(error), "constraint"), error.diag.constraint_name
+        return violated(f"the {kind} {name}" if name else "a rule of the table, such as the bounds of its partitions")
     if isinstance(error, psycopg.DataError | errors.GeneratedAlways):
         return violated(f"a column's type ({re.sub('(?<=.)(?=[A-Z])', ' ', type(error).__name__).lower()})")
     return violated("a rule that a trigger enforces") if error.diag.source_function == "exec_stmt_raise" else None

@@ -60,7 +60,7 @@ class SQLite(SQLiteDialect, Engine[_Link]):
         return link
 
     @contextmanager
-    def transaction(self, link: _Link, timeout: float) -> Iterator[Transaction]:
+    def transaction(self, link: _Link, timeout: float, role: str | None) -> Iterator[Transaction]:
         """On a link of its own, since one that is kept also runs agents' statements."""
         with (
             closing(_connect(link.path, "rw", lock_wait(timeout))) as writer,

@@ -9,6 +9,16 @@ from apps.warehouse.catalogue import NUMBERS, TIMES, Shape
 from apps.warehouse.dialect import Decoder, Dialect, Grain
 from apps.warehouse.engines.sqlite import values
 
+_ENTANGLEMENTS = """
+SELECT 'cascade', t.name, verb, c.name
+FROM sqlite_schema t, pragma_foreign_key_list(t.name) k, pragma_table_info({of}) c,
+     (SELECT 'delete' AS verb UNION SELECT 'update')
+WHERE t.type = 'table' AND k."table" = {of} COLLATE NOCASE AND iif(k."to" IS NULL, c.pk, c.name = k."to" COLLATE NOCASE)
+  AND iif(verb = 'delete', k.on_delete, k.on_update) NOT IN ('NO ACTION', 'RESTRICT')
+UNION SELECT 'view', '', '', '' FROM pragma_table_list({of}) WHERE type <> 'table'
+UNION SELECT 'column', name, '', '' FROM pragma_table_info({of}) WHERE {with_columns} ORDER BY 1, 2, 3, 4
+"""
+
 
 class SQLiteDialect(Dialect):
     name = "sqlite"
@@ -16,6 +26,7 @@ class SQLiteDialect(Dialect):
     calculates_with_times = False
     has_roles = False
     ledger = ("main", "assay_acts")
+    identity = "(SELECT file FROM pragma_database_list WHERE name = 'main')"
     on_conflict = " OR ABORT"
 
     def placeholder(self, position: int) -> str:
@@ -53,15 +64,8 @@ class SQLiteDialect(Dialect):
             f"AND (SELECT {among} FROM pragma_index_info(i.name) c)))"
         )
 
-    def cascades(self, namespace: str, table: str) -> str:
-        of, stays = self.literal(table), "('NO ACTION', 'RESTRICT')"
-        return (
-            f"SELECT DISTINCT t.name, c.name, k.on_delete NOT IN {stays}, k.on_update NOT IN {stays} "
-            f"FROM sqlite_schema t, pragma_foreign_key_list(t.name) k, pragma_table_info({of}) c "
-            f"WHERE t.type = 'table' AND k.\"table\" = {of} COLLATE NOCASE "
-            'AND iif(k."to" IS NULL, c.pk, c.name = k."to" COLLATE NOCASE) '
-            f"AND (k.on_delete NOT IN {stays} OR k.on_update NOT IN {stays}) ORDER BY 1, 2"
-        )
+    def entanglements(self, namespace: str, table: str, *, with_columns: bool) -> str:
+        return _ENTANGLEMENTS.format(of=self.literal(table), with_columns=with_columns)
 
     def exists(self, ends: Sequence[tuple[str, str]], source: str, tests: Sequence[str]) -> str:
         # Unless the foreign key has an index, SQLite would scan the source again for each row of a correlated EXISTS.
