@@ -3,10 +3,12 @@
 import logging
 import threading
 
-from celery import Celery
+from celery import Celery, Task
 from django.conf import settings
 from django.dispatch import receiver
 
+from apps.core.faults import log_fault
+from apps.core.store import forget_connections
 from apps.jobs.services import queued
 from apps.notifications.services import owed
 
@@ -17,6 +19,16 @@ SEND_DUE_NOTIFICATIONS = "apps.notifications.tasks.send_due_notifications"
 SWEEP_SECONDS = 5
 
 logger = logging.getLogger("assay.celery")
+
+
+def _logging_faults(task: "Task[..., None]", *arguments: object) -> None:
+    """Celery would log the exception's message, which can quote a row. The next sweep takes up what is owed."""
+    try:
+        task.run(*arguments)
+    except Exception as error:
+        log_fault(error)
+        forget_connections()
+
 
 app = Celery(
     "assay",
@@ -29,6 +41,7 @@ app = Celery(
 _sweep = min(30, settings.ASSAY_TURN_TIMEOUT)
 app.conf.update(
     task_ignore_result=True,
+    task_annotations={"*": {"__call__": _logging_faults}},
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,
     worker_enable_remote_control=False,
