@@ -27,3 +27,5 @@ if TEST_STORE == "sqlite":
     real.DATABASES["default"]["TEST"] = {"NAME": real.ASSAY_HOME / "test.sqlite3"}
     real.DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA journal_mode = WAL"
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+# Otherwise each test client would list every static file.
+WHITENOISE_AUTOREFRESH = True

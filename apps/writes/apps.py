@@ -15,8 +15,10 @@ class WritesConfig(AppConfig):
         from apps.writes.approvals import KIND, recount_panels, reseat_parked
         from apps.writes.audit import IN_TURNS, SIGNED_ALONE
         from apps.writes.export import records_after
+        from apps.writes.performing import UNSETTLED
 
         register(KIND)
+        register(UNSETTLED)
         REDEFINED.append(reseat_parked)
         CHANGED.append(recount_panels)
         AUDITORS.extend([IN_TURNS, SIGNED_ALONE])

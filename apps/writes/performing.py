@@ -9,11 +9,12 @@ from datetime import UTC, datetime, timedelta
 
 from apps.actions import performing
 from apps.actions.changes import Write
-from apps.agents.authority import Authority
+from apps.agents.authority import Authority, authority_named
 from apps.core.refusal import Refusal
 from apps.core.store import writing
 from apps.evidence.services import keep_blobs
-from apps.inbox.services import ASSAY
+from apps.inbox.kinds import ItemKind
+from apps.inbox.services import ASSAY, clear, raise_item
 from apps.warehouse.client import Warehouse, warehouse_at
 from apps.warehouse.engine import LONGEST_LOCK_WAIT, InDoubt
 from apps.warehouse.models import Connection
@@ -26,7 +27,10 @@ from apps.writes.models import Invocation
 
 # Settling is safe at any moment. Too soon, it would only abort a write that was about to begin, or to be tried again.
 LEASE = timedelta(seconds=LONGEST_LOCK_WAIT + 2)
+# How long after that a write may stay unsettled before its owner is told.
+PATIENCE = timedelta(minutes=5)
 
+UNSETTLED = ItemKind("unsettled_write", title="It is not known whether a write was made")
 BY_SWEEP = Occasion(ASSAY, "sweep")
 
 logger = logging.getLogger("assay.writes")
@@ -90,8 +94,22 @@ def settle_due(batch: int = 200) -> None:
             elif case.state == "performing" and _way_in(case) not in unreachable:
                 if (result := _settled(case)) is None:
                     unreachable.add(_way_in(case))
-                with writing():
-                    conclude(case, result, BY_SWEEP)
+                _record_settling(case, result)
+
+
+def _record_settling(case: Case, result: list[Write] | Refusal | None) -> None:
+    with writing():
+        conclude(case, result, BY_SWEEP)
+        if result is not None:
+            clear(UNSETTLED.name, f"write:{case.id}")
+        elif Invocation.objects.filter(id=case.id, due_at__lte=datetime.now(UTC) - PATIENCE).exists():
+            connection = contract_of(case.change.writes[0]).manifest.connection
+            facts = [
+                f"The act ledger cannot be asked through the connection `{connection}`, so Assay cannot tell.",
+                "Restore the connection, its database and the action's rights. It then settles by itself.",
+            ]
+            owner_id = authority_named(case.agent).owner_id
+            raise_item(UNSETTLED.name, subject=f"write:{case.id}", owner_id=owner_id, facts=facts)
 
 
 def _way_in(case: Case) -> object:

@@ -1,9 +1,14 @@
 """The warehouse changes after an action has been signed."""
 
+from datetime import timedelta
+
 import pytest
+from django.utils import timezone
 
 from apps.actions import drift
 from apps.ontology.services import NewConnection, connect
+from apps.writes.models import Invocation
+from apps.writes.performing import settle_due
 from tests.actions.shop import SCHEMA, Shop
 from tests.support.cast import OPERATOR
 from tests.support.services import postgres_server
@@ -74,3 +79,14 @@ def test_taking_the_role_from_the_login_stops_writes_on_a_link_that_is_open(peop
 def test_a_trigger_that_alters_the_row_afterwards_rolls_the_write_back(desk):
     desk.shop.sql("CREATE TRIGGER cap AFTER UPDATE ON item BEGIN UPDATE item SET price = 22 WHERE price > 22; END")
     assert (desk.decide(desk.park()).code, desk.price()) == ("not_as_shown", 20)
+
+
+def test_a_write_that_cannot_be_settled_is_an_incident_until_it_can(desk):
+    prepared = desk.prepare()
+    Invocation.objects.update(state="performing", due_at=timezone.now() - timedelta(minutes=6))
+    desk.shop.sql("ALTER TABLE assay_acts RENAME TO elsewhere")
+    settle_due()
+    assert (desk.state(prepared), "cannot tell" in incidents(desk)[0]) == ("performing", True)
+    desk.shop.sql("ALTER TABLE elsewhere RENAME TO assay_acts")
+    settle_due()
+    assert (desk.read(prepared)["code"], incidents(desk)) == ("interrupted", [])

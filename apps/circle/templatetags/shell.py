@@ -81,7 +81,8 @@ def subject(recorded: str) -> str:
 def page_of(recorded: str) -> dict[str, str]:
     """The kind of a subject, and the address of its page if it has one."""
     kind, _, name = recorded.partition(":")
-    return {"kind": kind, "url": reverse(kind, args=[name]) if kind in ("product", "action") else ""}
+    url = reverse(kind, args=[name]) if kind in ("product", "action", "write") else ""
+    return {"kind": kind, "icon": "action" if kind == "write" else kind, "url": url}
 
 
 @register.filter
