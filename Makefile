@@ -9,13 +9,18 @@ setup: .venv/base.installed
 demo: setup
 	$(BIN)/assay demo
 
-# The same suite twice: on the default store, and on PostgreSQL and Redis. Each prints when it ends.
+# The same suite twice: on the default store, and on PostgreSQL and Redis. Each part prints when it ends. The tests
+# that start servers spend much of their time waiting, so they run beside the others.
+PARTS := served-postgresql served-sqlite test-sqlite test-postgresql
 test: .venv/dev.installed
 	scripts/need postgresql redis-server chromium curl jq
-	$(MAKE) --no-print-directory --jobs=2 --output-sync --keep-going test-sqlite test-postgresql
+	$(MAKE) --no-print-directory --jobs=3 --output-sync --keep-going $(PARTS)
 
 test-%: .venv/dev.installed
-	TEST_STORE=$* $(BIN)/pytest -p no:cacheprovider
+	TEST_STORE=$* $(BIN)/pytest -p no:cacheprovider -m "not served"
+
+served-%: .venv/dev.installed
+	TEST_STORE=$* $(BIN)/pytest -p no:cacheprovider -m served
 
 # The compiler against a row-by-row evaluator, on each engine. `make prove SEEDS=1000:2000` draws other warehouses.
 SEEDS ?= 0:500

@@ -16,8 +16,11 @@ hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, 
 hypothesis_settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
     """A test that touches no store would only do the same again, so it runs with the default one."""
+    for each in (each for each in items if "new_deployment" in each.fixturenames):
+        each.add_marker("served")
     if settings.TEST_STORE == "postgresql":
         stored = {"db", "transactional_db", "new_deployment"}
         storeless = {
