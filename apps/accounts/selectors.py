@@ -17,10 +17,14 @@ def find_user(name: str) -> User:
     return _find(User.objects.all(), "person", name)
 
 
-def find_owner(principal: Principal, name: str) -> Party:
+def find_owner(principal: Principal, name: str, role: str = "owner") -> Party:
     """Anyone may be named, but only an admin is told who else there is."""
     known = Q() if principal.is_admin else Q(pk__in=principal.parties) | Q(name=name)
-    return _find(Party.objects.filter(known), "person or team", name)
+    return _find(Party.objects.filter(known), "person or team", name, role)
+
+
+def find_approver(principal: Principal, name: str) -> Party:
+    return find_owner(principal, name, "approver")
 
 
 def people_known_as(text: str) -> list[User]:
@@ -38,10 +42,10 @@ def person_with_key(token: str) -> Principal | None:
     return user.principal if user else None
 
 
-def _find(parties: QuerySet[Found], what: str, name: str) -> Found:
+def _find(parties: QuerySet[Found], what: str, name: str, role: str = "owner") -> Found:
     if found := parties.filter(name=name).first():
         return found
     near = nearest(name, parties.values_list("name", flat=True))
     instead = f", or use {' or '.join(near)}" if near else ""
-    message = f"There is no {what} named {shown(name)}. Add one with `assay user add NAME --role owner`{instead}."
+    message = f"There is no {what} named {shown(name)}. Add one with `assay user add NAME --role {role}`{instead}."
     raise Refusal("unknown_name", message, status=404, suggestions=near)

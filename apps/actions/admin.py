@@ -1,7 +1,7 @@
 from django.contrib import admin
 
 from apps.actions.models import Action
-from apps.actions.workbench import proof_of
+from apps.actions.selectors import proof_of
 from apps.core.admin import site
 from apps.trust.admin import SignableAdmin
 

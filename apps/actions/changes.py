@@ -8,6 +8,7 @@ from typing_extensions import TypedDict
 
 from apps.actions.columns import Cell
 from apps.actions.contract import Contract, Step
+from apps.actions.manifest import Threshold
 
 Image = dict[str, Cell]
 Verb = Literal["insert", "update", "delete"]
@@ -46,6 +47,7 @@ class Difference(TypedDict):
     before: Any
     after: Any
     action: str
+    entity: str
     operation: Verb
     # The row's place in the change, from 1; its key; and what else the action shows of it.
     row: int
@@ -68,6 +70,7 @@ def differences(parts: Parts) -> Iterator[Difference]:
                 before=before.get(name),
                 after=after.get(name),
                 action=write.action,
+                entity=contract.manifest.entity,
                 operation=row.verb,
                 row=number,
                 key=key,
@@ -81,8 +84,11 @@ def shown_image(contract: Contract, image: Mapping[str, Cell]) -> dict[str, Any]
 
 def quorum_for(contract: Contract, rows: list[RowChange], *, undoing: bool = False) -> int:
     """How many approvals the action asks of these rows, if any."""
-    past = [step.threshold for step in contract.steps if _is_past(contract, step, rows, undoing)]
-    return contract.manifest.quorum_past(past)
+    return contract.manifest.quorum_past(thresholds_past(contract, rows, undoing=undoing))
+
+
+def thresholds_past(contract: Contract, rows: list[RowChange], *, undoing: bool) -> list[Threshold]:
+    return [step.threshold for step in contract.steps if _is_past(contract, step, rows, undoing)]
 
 
 def _is_past(contract: Contract, step: Step, rows: list[RowChange], undoing: bool) -> bool:

@@ -65,8 +65,8 @@ class Contract:
             why = f"{entity} has no key, so no row can be told from another. Give the action a `key`"
             raise Breach("A3", why, "key")
         if (manifest.operation == "delete") == bool(manifest.attributes):
-            why = "a delete writes none. Use `shows` for those to be shown" if manifest.attributes else "it names none"
-            raise Breach("A2", f"`attributes` lists what the action may write, and {why}", "attributes")
+            why = "a delete writes no attribute. Remove each" if manifest.attributes else "it writes no attribute"
+            raise Breach("A2", why, "attributes")
         if manifest.operation != "insert" and (both := sorted(manifest.attributes.keys() & set(self.key))):
             raise Breach("A2", f"{both[0]} is part of the key, which finds a row and is never changed", "attributes")
         if self.dialect.has_roles and not manifest.role:

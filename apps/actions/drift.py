@@ -2,10 +2,12 @@
 
 from contextlib import suppress
 
+from django.db import transaction
+
 from apps.actions.contract import Contract
 from apps.actions.hazards import elsewhere, hazards, identity
 from apps.actions.models import Action
-from apps.actions.selectors import signed_contract
+from apps.actions.selectors import proof_of, signed_contract
 from apps.actions.statements import widest_rows
 from apps.core.refusal import Refusal
 from apps.inbox.kinds import ItemKind
@@ -22,11 +24,24 @@ def check_all() -> None:
         # A warehouse that is down says nothing about its shape.
         with suppress(Refusal):
             contract = signed_contract(str(action.signature_id), action.digest)
-            if contract and (moves := _moves(contract, action.connection.wrapped_url)):
-                facts = [f"{move[0].upper()}{move[1:].removesuffix('.')}." for move in moves]
-                raise_item(ACTION_DRIFT.name, subject=action.subject, owner_id=action.owner_id, facts=facts)
-            else:
-                clear(ACTION_DRIFT.name, action.subject)
+            moves = _moves(contract, action.connection.wrapped_url) if contract else []
+            _record(action, [f"{move[0].upper()}{move[1:].removesuffix('.')}." for move in moves])
+
+
+def forget(action: Action) -> None:
+    """It has just been signed. A structural report has looked at nothing, so it clears nothing."""
+    if proof_of(action) == "verified":
+        _record(action, [])
+
+
+@transaction.atomic
+def _record(action: Action, facts: list[str]) -> None:
+    # Unless it has been signed again in the meantime.
+    if Action.objects.filter(pk=action.pk, signature=action.signature_id).update(warehouse_drift=facts):
+        if facts:
+            raise_item(ACTION_DRIFT.name, subject=action.subject, owner_id=action.owner_id, facts=facts)
+        else:
+            clear(ACTION_DRIFT.name, action.subject)
 
 
 def _moves(contract: Contract, wrapped_url: str) -> list[str]:

@@ -2,8 +2,9 @@
 
 from functools import partial
 
-from apps.accounts.selectors import find_owner
-from apps.actions import gate
+from apps.accounts.models import User
+from apps.accounts.selectors import find_approver
+from apps.actions import drift, gate
 from apps.actions.contract import Contract
 from apps.actions.manifest import Manifest
 from apps.actions.models import Action
@@ -35,9 +36,7 @@ class ActionKind(Kind[Action, ActionDefinition]):
             message = "/actions/access is a path of the API, so no action can have that name. Choose another."
             raise Refusal("name_taken", message, status=409, path=("name",))
         place(principal, thing, definition)
-        for index, name in enumerate(definition.approvers):
-            with at("approvers", index):
-                find_owner(principal, name)
+        _require_approvers(principal, definition)
         Contract(content_of(thing))
         thing.save()
 
@@ -54,6 +53,13 @@ class ActionKind(Kind[Action, ActionDefinition]):
     def parts(self, thing: Action) -> list[Signable]:
         return [thing.ontology]
 
+    def outdates_reports(self, thing: Action) -> bool:
+        return thing.drifted and thing.is_signed_as_it_stands
+
+    def after_signing(self, thing: Action) -> list[Signable]:
+        drift.forget(thing)
+        return []
+
 
 def place(principal: Principal, thing: Action, manifest: Manifest) -> None:
     """Gives the action its ontology and its connection, and saves nothing."""
@@ -64,6 +70,22 @@ def place(principal: Principal, thing: Action, manifest: Manifest) -> None:
     with at("entity"):
         facts = knowledge_at(thing.ontology.name, thing.ontology.revision).facts
         require_known("entity", [manifest.entity], facts.entities)
+
+
+def _require_approvers(principal: Principal, manifest: Manifest) -> None:
+    named = set[int]()
+    for index, name in enumerate(manifest.approvers):
+        with at("approvers", index):
+            named.add(find_approver(principal, name).pk)
+    # A team may grow, and with nobody named it is the agent's approvers who decide.
+    if not named or User.objects.filter(pk__in=named).count() < len(named):
+        return
+    steps = ((("thresholds", index, "quorum"), each.quorum) for index, each in enumerate(manifest.thresholds))
+    for path, quorum in ((("quorum",), manifest.quorum), *steps):
+        if quorum > len(named):
+            people = "1 person is" if len(named) == 1 else f"{len(named)} people are"
+            message = f"A quorum of {quorum} cannot be met, since {people} named. Lower it, or name more approvers."
+            raise Refusal("invalid_input", message, path=path)
 
 
 def _connection(name: str, ontology: Ontology) -> Connection:

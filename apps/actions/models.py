@@ -11,3 +11,9 @@ class Action(Signable):
     ontology = models.ForeignKey(Ontology, models.PROTECT, related_name="actions")
     # What it writes through.
     connection = models.ForeignKey(Connection, models.PROTECT, related_name="actions")
+    # How the warehouse differed from its latest signature, when Assay last looked.
+    warehouse_drift = models.JSONField(default=list)
+
+    @property
+    def drifted(self) -> bool:
+        return bool(self.warehouse_drift)

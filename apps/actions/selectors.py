@@ -1,6 +1,9 @@
 """Loads an action: as it stands, or as it was signed."""
 
 from functools import lru_cache
+from typing import Literal
+
+import orjson
 
 from apps.accounts.selectors import find_user
 from apps.actions.content import Content, Proven, freeze
@@ -12,11 +15,19 @@ from apps.trust.selectors import verified_content
 from apps.trust.timeline import timeline
 from apps.warehouse.client import warehouse_at
 
+Proof = Literal["verified", "partial"]
+
 
 def content_of(action: Action) -> Content:
     """As it now stands, signed or not."""
     facts = knowledge_at(action.ontology.name, action.ontology.revision).facts
     return freeze(Manifest.model_validate(action.document), facts)
+
+
+def proof_of(action: Action) -> Proof | None:
+    if not (action.signature and action.is_signed_as_it_stands):
+        return None
+    return "verified" if orjson.loads(action.signature.report)["mode"] == "live" else "partial"
 
 
 def sharing_role(action: Action) -> dict[str, Content]:

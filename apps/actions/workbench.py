@@ -3,22 +3,19 @@
 from dataclasses import dataclass
 from typing import Literal
 
-import orjson
 from pydantic import Field
 
 from apps.actions.gate.access import Access, access_of
 from apps.actions.kind import place
 from apps.actions.manifest import Manifest
 from apps.actions.models import Action
-from apps.actions.selectors import content_of, sharing_role
+from apps.actions.selectors import Proof, content_of, proof_of, sharing_role
 from apps.core.inputs import Name
 from apps.core.principal import Principal
 from apps.core.refusal import Refusal
 from apps.evidence.verifier import Json
 from apps.trust.kinds import State
 from apps.trust.selectors import Blocker, find_visible, standing
-
-Proof = Literal["verified", "partial"]
 
 
 class UnsavedAction(Manifest):
@@ -40,18 +37,14 @@ class ActionStanding:
     blocking: list[Blocker]
     # Where it differs from what was last signed.
     drift: list[str]
+    # Where the warehouse differs from it.
+    warehouse_drift: list[str]
     # What it writes through.
     connection: str
     # Those that it is granted to.
     agents: list[str]
     # With every default filled in.
     manifest: Json
-
-
-def proof_of(action: Action) -> Proof | None:
-    if not (action.signature and action.is_signed_as_it_stands):
-        return None
-    return "verified" if orjson.loads(action.signature.report)["mode"] == "live" else "partial"
 
 
 def standing_of(action: Action) -> ActionStanding:
@@ -64,6 +57,7 @@ def standing_of(action: Action) -> ActionStanding:
         digest=stands.digest,
         blocking=stands.blocking,
         drift=stands.drift,
+        warehouse_drift=action.warehouse_drift,
         connection=action.connection.name,
         agents=sorted(agent.name for agent in action.agents.all()),
         manifest=Manifest.model_validate(action.document).model_dump(mode="json"),

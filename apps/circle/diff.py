@@ -39,6 +39,7 @@ class Line:
 @dataclass(frozen=True)
 class Row:
     action: str
+    entity: str
     operation: Verb
     key: list[tuple[str, SafeString]]
     context: list[tuple[str, SafeString]]
@@ -89,7 +90,9 @@ def _sweeps(diff: Sequence[Difference]) -> list[Sweep]:
 def _row(differences: list[Difference]) -> Row:
     first = differences[0]
     key, context = ([(name, value(each)) for name, each in part.items()] for part in (first["key"], first["context"]))
-    return Row(first["action"], first["operation"], key, context, [_line(each) for each in differences])
+    return Row(
+        first["action"], first["entity"], first["operation"], key, context, [_line(each) for each in differences]
+    )
 
 
 def _line(difference: Difference) -> Line:

@@ -79,7 +79,8 @@ def _waiting(principal: Principal) -> Iterator[NextStep]:
     approvals = Listing(owed=True, item_class="approval", limit=1)
     for item in find_items(principal, approvals)[0]:
         title = f"Decide {_many(count_items(principal, approvals, MAX_TALLY + 1), 'parked write', MAX_TALLY)}"
-        reason = f"{item.facts[0]} Nothing is written until it is approved."
+        more = f" And {len(item.facts) - 3} more." if len(item.facts) > 3 else ""
+        reason = f"{' '.join(item.facts[:3])}{more} Nothing is written until it is approved."
         yield NextStep("decide", title, reason, item=item.id)
     incidents = Listing(state="open", item_class="incident", limit=1)
     for item in find_items(principal, incidents)[0]:

@@ -6,12 +6,11 @@ from typing import Literal
 from django.utils import timezone
 
 from apps.actions.models import Action
-from apps.actions.workbench import proof_of
+from apps.actions.selectors import proof_of
 from apps.evidence.verifier import Json
 from apps.inbox.selectors import InboxItem
 from apps.trust.models import Signable
 from apps.trust.selectors import state
-from apps.writes.offers import Slot
 
 
 @dataclass(frozen=True)
@@ -100,31 +99,27 @@ ITEMS = {
 
 RULINGS = {"approve": Label("Approved", "good", "pass"), "reject": WRITES["rejected"], "withdraw": WRITES["withdrawn"]}
 
-POSTURES = {
-    "observe": "Observe: nothing is ever written",
-    "review": "Review: every write needs approval",
-    "enforce": "Enforce: only a write past a threshold needs approval",
-}
-
+# By the code that ended a write. Each is true of every refusal that has its code.
 _FAILURES = {
-    "stale": "The rows changed after this was prepared, so it no longer shows what would happen.",
-    "constraint_violation": "It would have broken one of the warehouse's constraints.",
+    "stale": "Its rows, its action or the action's connection changed after it was prepared.",
+    "constraint_violation": "It would have broken a constraint of the warehouse, or a trigger or policy stopped it.",
     "condition_failed": "A condition of the action no longer held.",
     "not_as_shown": "The warehouse would have stored another value than the one shown.",
     "interrupted": "It was cut off, and the warehouse has confirmed that it did not commit.",
     "no_approver": "Too few people were left who could approve it.",
     "not_granted": "The agent no longer holds the action.",
-    "not_trusted": "The action is no longer signed as it stands.",
-}
-
-_DOMAIN = {
-    "min": "at least {}",
-    "max": "at most {}",
-    "values": "one of {}",
-    "pattern": "matching {}",
-    "max_length": "up to {:,} characters",
-    "nullable": "may be NULL",
-    "required": "required",
+    "not_trusted": "The action, or a product whose row rules cover its table, is no longer signed as it stands.",
+    "drifted": "The warehouse is no longer as the action was signed, so it might have done more than is shown.",
+    "warehouse_rejected": "The warehouse refused it. The action's role may have lost a right, or its table a column.",
+    "out_of_scope": "The row rules of one of the agent's products no longer let this end user make it.",
+    "end_user_required": "Row rules now cover its table, and the host did not say enough of the end user for them.",
+    "ambiguous_path": "Row rules now cover its table, and Assay could not tell by which join to test them.",
+    "duplicate_keys": "Several rows now share its key, so Assay could not tell which was meant.",
+    "mistyped_data": "A row holds a value that is not of its column's type.",
+    "too_large": "A row was too large for Assay to read.",
+    "invalid_input": "It lacks a value that a condition or a row rule needs, or has one of the wrong type.",
+    "outside_domain": "One of its values is not one that the action allows.",
+    "invalid_url": "The address of the action's connection cannot be used.",
 }
 
 _DOORS = {"rest": "REST", "mcp": "MCP", "page": "a page", "inbox": "the inbox", "sweep": "a sweep"}
@@ -197,12 +192,6 @@ def item_label(item: InboxItem) -> Label:
 
 def failure(code: str) -> str:
     return _FAILURES.get(code, f"It was refused: {code.replace('_', ' ')}.")
-
-
-def domain(slot: Slot) -> str:
-    """What an action may write to one attribute."""
-    stated: Json = dict(slot) | ({"values": ", ".join(slot["values"])} if "values" in slot else {})
-    return "; ".join([slot["type"], *(words.format(stated[name]) for name, words in _DOMAIN.items() if name in stated)])
 
 
 def door(name: str) -> str:

@@ -20,6 +20,8 @@ class ItemKind:
     title: str = field(kw_only=True)
     # What a person who may see the item needs in order to judge it.
     detail: Callable[[Item], Any] = lambda _: None
+    # The code with which an open approval would be refused now, as far as the store alone can tell.
+    obstacle: Callable[[Item], str | None] = lambda _: None
     # Runs before an approval is recorded, outside any transaction. It refuses one that could come to nothing.
     vet: Callable[[Item], None] = lambda _: None
     # Runs in the transaction that closes an approval.
@@ -31,3 +33,7 @@ KINDS: dict[str, ItemKind] = {}
 
 def register(kind: ItemKind) -> None:
     KINDS[kind.name] = kind
+
+
+def title_of(item: Item) -> str:
+    return item.title or KINDS[item.kind].title

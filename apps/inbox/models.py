@@ -21,6 +21,8 @@ class Item(models.Model):
     subject = models.TextField()
     turn = models.TextField(blank=True)
     owner = models.ForeignKey(Party, models.PROTECT, null=True, db_index=False, related_name="+")
+    # In place of its kind's.
+    title = models.TextField(blank=True, default="")
     facts = models.JSONField()
     count = models.PositiveBigIntegerField(default=0)
     raised_at = models.DateTimeField()
@@ -32,9 +34,10 @@ class Item(models.Model):
     closed_at = models.DateTimeField(null=True)
     # The id of what is parked or retained, in the app that raised the item.
     reference = models.TextField(blank=True)
-    # These three are an approval's: the hash that a decision must name, and how many of each panel must approve.
+    # These four are an approval's: the hash that a decision must name, and each panel's quorum and what it guards.
     hash = models.TextField(blank=True)
     quorums = models.JSONField(default=list)
+    guarded = models.JSONField(default=list)
     expires_at = models.DateTimeField(null=True)
 
     class Meta:

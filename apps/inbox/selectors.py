@@ -14,7 +14,7 @@ from apps.core.inputs import Input, Text
 from apps.core.principal import Principal
 from apps.core.refusal import Refusal, shown
 from apps.evidence.selectors import blob_texts
-from apps.inbox.kinds import KINDS, ItemClass
+from apps.inbox.kinds import KINDS, ItemClass, title_of
 from apps.inbox.models import Item, Ruling, Seat, State
 from apps.inbox.panels import approvals_in, is_requester, owed_by, panels_of
 
@@ -34,6 +34,8 @@ class Tally:
     deciders: list[str]
     quorum: int
     approvals: int
+    # What it decides for: of a write, the actions.
+    guards: list[str]
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,8 @@ class InboxItem:
     decided: list[Decided]
     # What its kind shows of it. Given with one item, and not in a list.
     detail: Any = None
+    # The code with which to approve it would be refused now. Given with one item too.
+    obstacle: str | None = None
 
 
 @dataclass(frozen=True)
@@ -107,11 +111,17 @@ def read_item(principal: Principal, item_id: str, *, brief: bool = False) -> Inb
     described, rulings = _described(principal, item), item.rulings.all()
     reasons = blob_texts(item.id, [each.reason for each in rulings if each.reason])
     decided = [replace(_decided(each), reason=reasons.get(each.reason)) for each in rulings]
-    return replace(described, decided=decided, detail=None if brief else KINDS[item.kind].detail(item))
+    kind = KINDS[item.kind]
+    obstacle = kind.obstacle(item) if item.state == "open" else None
+    return replace(described, decided=decided, detail=None if brief else kind.detail(item), obstacle=obstacle)
 
 
 def may_see(principal: Principal, item_id: str) -> bool:
     return _visible(principal).filter(id=item_id).exists()
+
+
+def references_seen(principal: Principal, kind: str) -> QuerySet[Item, Any]:
+    return _visible(principal).filter(kind=kind).values("reference")
 
 
 def link_to(item_id: str) -> str:
@@ -156,16 +166,18 @@ def _with_people(items: QuerySet[Item]) -> QuerySet[Item]:
 def _described(principal: Principal, item: Item) -> InboxItem:
     kind, decisions = KINDS[item.kind], _decisions(principal, item)
     names = {seat.party_id: seat.party.name for seat in item.seats.all()}
+    panels = panels_of(item)
     tallies = [
-        Tally(sorted(names[each] for each in panel.parties - panel.barred), panel.quorum, approvals)
-        for panel in dict.fromkeys(panels_of(item))
+        Tally(sorted(names[each] for each in panel.parties - panel.barred), panel.quorum, approvals, guards)
+        for panel in dict.fromkeys(panels)
+        for guards in [[name for name, each in zip(item.guarded, panels, strict=False) if each == panel]]
         for approvals in [approvals_in(panel, item.rulings.all())]
     ]
     return InboxItem(
         id=item.id,
         kind=kind.name,
         item_class=kind.item_class,
-        title=kind.title,
+        title=title_of(item),
         subject=item.subject,
         owner=item.owner.name if item.owner else None,
         facts=item.facts,

@@ -9,7 +9,7 @@ from django.utils import timezone
 from apps.accounts.models import User
 from apps.core.store import exclusive, new_id
 from apps.evidence.services import record
-from apps.inbox.kinds import KINDS
+from apps.inbox.kinds import KINDS, title_of
 from apps.inbox.models import Item, State
 from apps.inbox.panels import admins, people_in
 from apps.inbox.selectors import link_to
@@ -82,7 +82,7 @@ def note(actor: str, action: str, item: Item, **detail: object) -> str:
 
 
 def tell(item: Item, people: Iterable[User]) -> None:
-    notice = Notice(item.id, item.item_class, KINDS[item.kind].title, item.subject, item.state, link_to(item.id))
+    notice = Notice(item.id, item.item_class, title_of(item), item.subject, item.state, link_to(item.id))
     announce(notice, [person.pk for person in people])
 
 

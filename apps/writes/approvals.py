@@ -15,7 +15,7 @@ from apps.inbox.services import ASSAY
 from apps.writes import four_eyes
 from apps.writes.cases import Case, load
 from apps.writes.endings import end
-from apps.writes.entitlement import require_entitled
+from apps.writes.entitlement import require_entitled, require_held
 from apps.writes.log import Occasion
 from apps.writes.models import Ending, Invocation
 from apps.writes.performing import attempt, claim, conclude, is_worth_retrying, why_it_would_fail
@@ -42,6 +42,18 @@ def _reseat(authority: Authority, case: Case) -> None:
         decisions.reseat(case.item, four_eyes.panels(authority, case), authority.owner_id)
     except Refusal as refusal:
         _fail(case, refusal)
+
+
+def _obstacle(item: Item) -> str | None:
+    """It stays parked all the same, since a grant or a signature may come back."""
+    case = load(item.reference)
+    authority = authority_named(case.agent)
+    try:
+        for write in case.change.writes:
+            require_held(authority, write)
+    except Refusal as refusal:
+        return refusal.code
+    return None
 
 
 def _vet(item: Item) -> None:
@@ -98,6 +110,7 @@ KIND = ItemKind(
     "approval",
     title="An agent asks to change data",
     detail=lambda item: describe(load(item.reference)),
+    obstacle=_obstacle,
     vet=_vet,
     closed=_closed,
 )

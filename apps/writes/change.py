@@ -1,5 +1,6 @@
 """What an invocation would do. Its hash is the digest of these very bytes, under a salt."""
 
+from collections import Counter
 from collections.abc import Iterable
 from datetime import timedelta
 
@@ -61,8 +62,11 @@ def end_user_blobs(end_user: EndUser | None) -> list[Salted]:
 
 def summary(writes: Iterable[Write]) -> list[str]:
     """In Assay's own names, so that it can go in an item or a record."""
+    rows = Counter[tuple[str, str, str]]()
+    for write in writes:
+        verb = "undo its change to" if write.reversed else write.rows[0].verb
+        rows[write.action, verb, contract_of(write).manifest.entity] += len(write.rows)
     return [
-        f"`{write.action}` would {'undo its change to' if write.reversed else write.rows[0].verb} "
-        f"{len(write.rows):,} row{'s' * (len(write.rows) > 1)} of `{contract_of(write).manifest.entity}`."
-        for write in writes
+        f"`{action}` would {verb} {number:,} row{'s' * (number > 1)} of `{entity}`."
+        for (action, verb, entity), number in rows.items()
     ]

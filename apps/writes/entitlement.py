@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from apps.actions.changes import Write
 from apps.actions.contract import Contract
 from apps.actions.hazards import identity
 from apps.actions.selectors import signed_contract
@@ -48,9 +49,23 @@ def granted_action(authority: Authority, name: str) -> GrantedAction:
 def require_entitled(authority: Authority, change: Change, end_user: EndUser | None) -> Warehouse:
     """Grant, signature and row rules, as they are now. Returns the warehouse to write to."""
     for write in change.writes:
-        granted = granted_action(authority, write.action)
-        if (granted.digest, granted.database) != (write.digest, change.database):
-            message = f"The action {write.action}, or its connection, has changed since this was prepared."
-            raise Refusal("stale", f"{message} Nothing was written. Prepare it again.", status=409)
+        granted = require_held(authority, write)
+        if granted.database != change.database:
+            raise _changed(write)
         require_inside(granted.fences(authority, end_user), write.rows)
     return granted_action(authority, change.writes[0].action).warehouse
+
+
+def require_held(authority: Authority, write: Write) -> GrantedAction:
+    """That the agent still holds the action, signed as it was. It asks no warehouse."""
+    if write.action not in authority.actions:
+        message = f"The agent no longer holds the action {write.action}. Its owner or an admin must grant it again."
+        raise Refusal("not_granted", message, status=403)
+    if (granted := granted_action(authority, write.action)).digest != write.digest:
+        raise _changed(write)
+    return granted
+
+
+def _changed(write: Write) -> Refusal:
+    message = f"The action {write.action}, or its connection, has changed since this was prepared."
+    return Refusal("stale", f"{message} Nothing was written. Prepare it again.", status=409)

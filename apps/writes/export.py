@@ -11,9 +11,9 @@ from apps.evidence.models import Blob
 from apps.inbox.models import Ruling
 from apps.turns.export import Steps, signed_parts
 from apps.turns.journal import steps_of
-from apps.turns.models import Turn
 from apps.writes.cases import load
 from apps.writes.models import Act
+from apps.writes.selectors import open_turns
 
 
 def export_write(principal: Principal, invocation_id: str) -> bytes:
@@ -23,7 +23,7 @@ def export_write(principal: Principal, invocation_id: str) -> bytes:
     # What became of a batch's member is what became of the batch.
     case = load(case.batch) if case.batch else case
     turns = set(Act.objects.filter(invocation=case.id).exclude(turn="").values_list("turn", flat=True))
-    if Turn.objects.filter(id__in=turns, outcome="open").exists():
+    if open_turns(case.id):
         message = "A turn that holds one of its receipts is still open. Export it once that is answered or abandoned."
         raise Refusal("turn_open", message, status=409)
     steps = {turn: steps_of(turn) for turn in turns}

@@ -16,6 +16,8 @@ from apps.writes.cases import Case
 from apps.writes.change import contract_of, summary
 
 PARKED_WRITE = "parked_write"
+# How many of a batch's actions its title names.
+NAMED = 3
 
 
 def quorums(authority: Authority, case: Case) -> dict[str, int]:
@@ -61,11 +63,21 @@ def park(authority: Authority, case: Case) -> Item:
         _requesters(case),
         datetime.now(UTC) + case.change.lifetime,
         owner_id=authority.owner_id,
+        title=_title(case),
         facts=summary(case.change.writes),
+        guarded=list(quorums(authority, case)),
         turn=case.turn,
         reference=case.id,
         hash=case.hash,
     )
+
+
+def _title(case: Case) -> str:
+    """It goes into emails, so it holds only Assay's own names."""
+    parts, actions = len(case.change.writes), list(case.change.by_action())
+    what = f"batch of {parts} writes" if parts > 1 else "write"
+    more = f" and {len(actions) - NAMED} more" if len(actions) > NAMED else ""
+    return f"{'Undo of a' if case.undoes else 'A'} {what} by {', '.join(actions[:NAMED])}{more}"
 
 
 def _requesters(case: Case) -> frozenset[int]:

@@ -46,6 +46,7 @@ class Invocation(models.Model):
         indexes = (
             models.Index(name="invocation_due", fields=["due_at"], condition=models.Q(due_at__isnull=False)),
             models.Index(name="invocation_parked", fields=["agent"], condition=models.Q(state="parked")),
+            models.Index(name="invocation_batched", fields=["batch"], condition=models.Q(batch__gt="")),
             models.Index(name="invocation_undoing", fields=["undoes"], condition=models.Q(undoes__gt="")),
         )
 

@@ -10,7 +10,8 @@ from django.db.models import OuterRef, Q, Subquery
 from django.db.models.functions import Coalesce
 from pydantic import Field
 
-from apps.actions.changes import Difference
+from apps.actions.changes import Difference, Write, thresholds_past
+from apps.actions.manifest import Manifest, Threshold
 from apps.actions.models import Action
 from apps.actions.statements import statements_in
 from apps.agents.models import Agent
@@ -18,13 +19,15 @@ from apps.core.inputs import Input, Name, Text
 from apps.core.principal import Principal
 from apps.evidence.selectors import verified_statement
 from apps.evidence.verifier import Json
-from apps.inbox.selectors import may_see
+from apps.inbox.selectors import may_see, read_item, references_seen
+from apps.ontology.facts import Attribute
 from apps.turns.journal import first_step
+from apps.turns.models import Turn
 from apps.turns.receipts import text_of
 from apps.writes.cases import Case, load, no_such_invocation, undone_by
 from apps.writes.change import contract_of
+from apps.writes.four_eyes import PARKED_WRITE
 from apps.writes.models import Act, Event, Invocation, State
-from apps.writes.offers import Terms, terms_of
 from apps.writes.replies import progress
 
 
@@ -60,11 +63,15 @@ class SignedAction:
     """The contract as it was when the write was prepared."""
 
     action: str
-    terms: Terms
-    connection: str
-    role: str | None
+    manifest: Manifest
+    key: list[str]
+    # Those that it may write.
+    attributes: dict[str, Attribute]
     digest: str
     signed_by: str
+    # These three are of this write: whether it takes back what the action did, its thresholds, and what it runs.
+    reversed: bool
+    past: list[Threshold]
     statements: list[str]
 
 
@@ -80,8 +87,12 @@ class WriteRecord:
     end_user: str | None
     door: str
     turn: str | None
+    # From the first turn that has one: its own, one that moved it on, or a member's.
     question: str | None
+    question_turn: str | None
     diff: list[Difference]
+    # Once it has been performed: the key of each row that it added.
+    inserted: list[Json]
     contracts: list[SignedAction]
     item: str | None
     batch: str | None
@@ -90,6 +101,8 @@ class WriteRecord:
     undone_by: str | None
     # Oldest first.
     acts: list[ActLine]
+    # Those that hold its receipts, or its batch's, and are not sealed yet.
+    open_turns: list[str]
     # Which of undo, confirm and withdraw you may do now.
     moves: tuple[str, ...] = ()
 
@@ -104,7 +117,7 @@ def read_write(principal: Principal, invocation_id: str) -> WriteRecord:
     may = {
         "undo": case.state == "performed" and is_undoable and not record.undone_by and manages(principal, case),
         "confirm": is_theirs and case.state == "prepared",
-        "withdraw": is_theirs and case.state in ("prepared", "parked"),
+        "withdraw": case.state in ("prepared", "parked") if is_theirs else is_for(principal, case),
     }
     return replace(record, moves=tuple(move for move, is_open in may.items() if is_open))
 
@@ -121,23 +134,22 @@ def manages(principal: Principal, case: Case) -> bool:
     return principal.is_admin or (principal.builds and _owns(principal, case))
 
 
+def is_for(principal: Principal, case: Case) -> bool:
+    """Whether it is parked, and they are the end user who may withdraw it."""
+    return case.state == "parked" and "withdraw" in read_item(principal, case.item, brief=True).decisions
+
+
+def open_turns(*invocations: str) -> list[str]:
+    turns = Act.objects.filter(invocation__in=invocations).values("turn")
+    return list(Turn.objects.filter(id__in=turns, outcome="open").values_list("id", flat=True))
+
+
 def describe(case: Case) -> WriteRecord:
     """For a caller that has authorised the reader."""
     stands = progress(case)
-    contracts = [
-        SignedAction(
-            action=action,
-            terms=terms_of(contract),
-            connection=contract.manifest.connection,
-            role=contract.manifest.role,
-            digest=writes[0].digest,
-            signed_by=verified_statement(writes[0].signature)["signer"],
-            statements=list(dict.fromkeys(text for write in writes for text in statements_in(contract, write))),
-        )
-        for action, writes in case.change.by_action().items()
-        for contract in [contract_of(writes[0])]
-    ]
+    contracts = [_signed(case, writes) for writes in case.change.by_action().values()]
     acts = Act.objects.filter(invocation=case.id, action=contracts[0].action).order_by("id")
+    question_turn, question = _question(case, [act.turn for act in acts])
     return WriteRecord(
         id=case.id,
         agent=case.agent,
@@ -148,14 +160,17 @@ def describe(case: Case) -> WriteRecord:
         end_user=case.end_user.id if case.end_user else None,
         door=case.door,
         turn=case.turn or None,
-        question=text_of(first_step(case.turn), "question") if case.turn else None,
+        question=question,
+        question_turn=question_turn,
         diff=case.change.diff(),
+        inserted=stands.get("inserted", []),
         contracts=contracts,
         item=stands.get("item"),
         batch=case.batch or None,
         undoes=case.undoes or None,
         undone_by=undone_by(case.id, "parked", "performing", "performed"),
         acts=[_line(act) for act in acts],
+        open_turns=open_turns(*filter(None, (case.id, case.batch))),
     )
 
 
@@ -167,15 +182,39 @@ def states_of(invocations: Collection[str]) -> dict[str, State]:
 
 
 def list_acts(principal: Principal, search: ActSearch) -> ActPage:
-    """Newest first: of every agent for an admin or an auditor, and otherwise of one's own agents and actions."""
+    """Newest first: all for an admin or an auditor, and otherwise of one's own agents, actions and approvals."""
     tests = {"action": search.action, "agent__name": search.agent, "event": search.event, "id__lt": search.before}
     acts = Act.objects.filter(**{test: value for test, value in tests.items() if value})
     if not principal.sees_everything:
         agents, actions = (model.objects.filter(owner__in=principal.parties) for model in (Agent, Action))
-        acts = acts.filter(Q(agent__in=agents) | Q(action__in=actions.values("name")))
+        parked = references_seen(principal, PARKED_WRITE)
+        acts = acts.filter(Q(agent__in=agents) | Q(action__in=actions.values("name")) | Q(invocation__in=parked))
     found = list(acts.order_by("-id")[: search.limit + 1])
     page = [_line(act) for act in found[: search.limit]]
     return ActPage(page, page[-1].id if len(found) > search.limit else None)
+
+
+def _signed(case: Case, writes: list[Write]) -> SignedAction:
+    first, contract = writes[0], contract_of(writes[0])
+    return SignedAction(
+        action=first.action,
+        manifest=contract.manifest,
+        key=list(contract.key),
+        attributes={name: contract.target.attributes[name] for name in contract.manifest.attributes},
+        digest=first.digest,
+        signed_by=verified_statement(first.signature)["signer"],
+        reversed=first.reversed,
+        past=thresholds_past(contract, [row for write in writes for row in write.rows], undoing=bool(case.undoes)),
+        statements=list(dict.fromkeys(text for write in writes for text in statements_in(contract, write))),
+    )
+
+
+def _question(case: Case, turns: list[str]) -> tuple[str | None, str | None]:
+    members = Invocation.objects.filter(batch=case.id, batch__gt="").order_by("id").values_list("turn", flat=True)
+    for turn in filter(None, dict.fromkeys([*turns, *members])):
+        if question := text_of(first_step(turn), "question"):
+            return turn, question
+    return None, None
 
 
 def _owns(principal: Principal, case: Case) -> bool:

@@ -12,6 +12,7 @@ from apps.accounts.selectors import people_known_as
 from apps.actions.preparing import Request
 from apps.core.inputs import Input, Text
 from apps.core.refusal import Refusal
+from apps.inbox.kinds import KINDS
 from apps.inbox.selectors import Listing, link_to, list_items
 from apps.turns.reads import require_room
 from apps.turns.table import Call, Done, Finishing, InTurn, tool
@@ -141,7 +142,8 @@ def list_approvals(call: Call, _: InTurn) -> Done[OwedApprovals]:
     people = [person for person in people_known_as(end_user.id) if person.is_active]
     page = list_items(people[0].principal, Listing(owed=True, item_class="approval")) if len(people) == 1 else None
     owed = [
-        OwedApproval(item=item.id, title=item.title, link=link_to(item.id), expires_at=item.expires_at)
+        # An item's own title names actions, which this agent may not hold.
+        OwedApproval(item=item.id, title=KINDS[item.kind].title, link=link_to(item.id), expires_at=item.expires_at)
         for item in (page.items if page else ())
     ]
     return Done(OwedApprovals(approvals=owed, owed=page.owed if page else 0), "success" if owed else "empty")

@@ -7,7 +7,7 @@
   const news = document.getElementById("news");
   if (!news) return;
   const [status, offer, signIn] = news.children;
-  const PAUSE = location.pathname.startsWith("/inbox") ? 3000 : 15000;
+  const PAUSE = /^\/(inbox|writes)/.test(location.pathname) ? 3000 : 15000;
   const TOKEN = "[name=csrfmiddlewaretoken]";
   const CONTROL = ":is(a, button)";
   // A finger gives no warning of where it will land.
@@ -35,13 +35,20 @@
     offer.hidden = true;
   }
 
+  // To have unfolded something is no change, and outlasts one.
+  function unfoldedAs(part, fresh) {
+    const folds = fresh.querySelectorAll("details");
+    part.querySelectorAll("details").forEach((fold, index) => folds[index]?.toggleAttribute("open", fold.open));
+    return fresh;
+  }
+
   function take(page) {
     // Signing in again changes the token.
     const token = page.querySelector(TOKEN)?.value;
     if (token) for (const field of document.querySelectorAll(TOKEN)) field.value = token;
     const changes = [...document.querySelectorAll("[data-live]")]
       .map((part) => [part, page.getElementById(part.id)])
-      .filter(([part, fresh]) => fresh && !part.isEqualNode(fresh));
+      .filter(([part, fresh]) => fresh && !part.isEqualNode(unfoldedAs(part, fresh)));
     held = changes.filter(([part]) => part.dataset.live !== "steady");
     const steady = changes.filter((change) => !held.includes(change));
     const isHeld = held.some(isInUse);

@@ -31,7 +31,7 @@ EVERY_KEY = {
     "posture": "enforce",
     "approvers": ["owner", "approver"],
     "quorum": 2,
-    "thresholds": [{"rows_above": 2, "quorum": 3}, {"attribute": "price", "above": 0, "below": -1, "quorum": 4}],
+    "thresholds": [{"rows_above": 2, "quorum": 1}, {"attribute": "price", "above": 0, "below": -1, "quorum": 2}],
     "expires_after": "90m",
 }
 
@@ -128,15 +128,15 @@ def test_a_new_action_is_made_from_what_the_ontology_offers(shop):
     [
         ({"name": "set_price"}, "name", "There is already an action set_price"),
         ({"name": "two words"}, "name", "should be up to 64 letters"),
-        ({"entity": ""}, "entity", "is required"),
-        ({"connection": ""}, "connection", "is required"),
+        ({"entity": ""}, "entity", "Choose the table"),
+        ({"connection": ""}, "connection", "Choose the connection"),
         ({"min-0": "cheap"}, "values-0", "needs a number"),
         ({"min-0": "9", "max-0": "1"}, "values-0", "above its max"),
         ({"conditions": ["new.price > 0", "prize > 1", "true"]}, "conditions", "in condition 2"),
         ({"max_rows": "9" * 5000}, "max_rows", "integer"),
         ({"approvers": "nobody"}, "approvers", "no person or team named 'nobody'"),
         ({"quorum": "0"}, "quorum", "greater than or equal to 1"),
-        ({"threshold_on": "rows", "threshold_quorum": "2"}, "threshold_quorum", "needs quorum"),
+        ({"threshold_on": "rows", "threshold_quorum": "2"}, "threshold_quorum", "Give the bound"),
         ({"expires_after": "soon"}, "expires_after", "such as 7d"),
     ],
 )

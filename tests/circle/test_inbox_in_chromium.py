@@ -110,3 +110,15 @@ def test_a_half_typed_reason_outlasts_anothers_decision_and_the_end_of_the_sessi
     page.get_by_role("button", name="Approve").click()
     expect(page.locator("#rulings")).to_contain_text("I was about to")
     assert desk.price() == 25
+
+
+def test_a_writes_page_follows_it_and_keeps_an_unfolded_receipt(desk, page):
+    parked = desk.park()
+    page.goto(f"/writes/{parked.data['invocation']}")
+    page.get_by_text("Receipt", exact=True).first.click()
+    for who in (desk.second, desk.people.approver):
+        desk.decide(parked, who=who)
+    poll(page)
+    expect(page.locator("#state")).to_have_text("Performed")
+    expect(page.locator("#history li")).to_have_count(3)
+    expect(page.locator("#history details[open]")).to_have_count(1)

@@ -36,8 +36,9 @@ def test_an_approver_sees_who_asked_what_would_change_and_under_which_contract(d
     parked = desk.confirm(desk.prepare(turn=turn), turn=turn)
     page = signed_in("approver").get(address(parked))
     assert re.search(
-        "Reprice the <b>kettle</b> Agent analyst .* u-17 By way of REST .* Update id 1 price 20.00 25.00 "
-        ".* Signed by tester.* at least 0; at most 100 .* store_writer Statement UPDATE .* 0 of 1 approved .* Expires",
+        "Reprice the <b>kettle</b> Agent analyst .* u-17 By way of REST .* Update item id 1 price 20.00 25.00 "
+        ".* Signed by tester.* at least 0 · at most 100 .* store_writer .* Statement UPDATE "
+        ".* 0 of 1 approved .* Expires",
         words(page),
     )
     assert f'name="hash" value="{parked.data["hash"]}"' in page.text
@@ -101,7 +102,9 @@ def test_a_stale_write_is_refused_and_says_so_from_then_on(desk):
         [],
     )
     for headers in ({}, HTMX):
-        assert "The rows changed after" in words(signed_in("approver").get(address(parked), headers=headers))
+        assert "Its rows, its action or the action's connection changed" in words(
+            signed_in("approver").get(address(parked), headers=headers)
+        )
 
 
 def test_a_constraint_violation_is_a_plain_refusal(desk):
@@ -109,7 +112,7 @@ def test_a_constraint_violation_is_a_plain_refusal(desk):
     parked = desk.confirm(desk.ask("rename", {"id": 1}, {"name": "mug"}))
     page = decide("approver", parked, reason="Shorter")
     assert (page.status_code, "Approved Shorter" in words(page)) == (409, True)
-    assert "broken one of the warehouse's constraints" in words(signed_in("owner").get(address(parked)))
+    assert "broken a constraint of the warehouse" in words(signed_in("owner").get(address(parked)))
 
 
 def test_a_late_decision_is_told_that_the_item_was_decided_or_has_expired(desk):

@@ -65,14 +65,14 @@ def test_each_of_a_thousand_rows_is_drawn_under_a_summary(desk):
     desk.sign(max_rows=1000, shows=["name"])
     said = words(signed_in("owner").get(address(desk.prepare(list(range(1, 1001))))))
     assert re.search("Update 1,000 rows.* price gets 25.00 in 1,000 rows .* id 1000 name spoon 1000 price 1.00", said)
-    assert said.count("Update id ") == 1000
+    assert said.count("Update item id ") == 1000
 
 
 def test_new_rows_that_have_no_key_yet_stay_apart(desk):
     desk.sign(name="add", operation="insert", attributes=["name", "price", "note"])
     parts = [desk.ask("add", values={"name": name, "price": "1"}).data["invocation"] for name in ("jug", "jar")]
     batch, client = desk.agent.post("/batches", invocations=parts), signed_in("owner")
-    assert words(client.get(address(batch))).count("Insert The warehouse gives it a key") == 2
+    assert words(client.get(address(batch))).count("Insert item The warehouse gives it a key") == 2
     assert address(batch) in client.get(f"/writes/{parts[0]}").text
 
 
@@ -147,4 +147,4 @@ def test_a_turn_shows_its_diff_and_its_write_as_it_stands_and_counts_no_read(des
         assert re.search("It was written once.* Executed by Assay 1 prepared change", words(page))
         assert address(prepared) in page.text
     step = words(client.get(f"/turns/{first}/steps/2"))
-    assert "Update id 1 price 20.00 25.00 This write is now Performed" in step
+    assert "Update item id 1 price 20.00 25.00 This write is now Performed" in step

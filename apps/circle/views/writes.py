@@ -2,6 +2,7 @@ from collections.abc import Callable
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
 from apps.actions.models import Action
@@ -9,7 +10,7 @@ from apps.agents.models import Agent
 from apps.circle.wording import WRITES
 from apps.core.api import json_download
 from apps.core.inputs import parse
-from apps.core.pages import principal_of
+from apps.core.pages import is_htmx, principal_of
 from apps.core.principal import Principal
 from apps.core.refusal import Refusal
 from apps.inbox.selectors import may_see
@@ -75,5 +76,12 @@ def _moved(request: HttpRequest, invocation: str, move: Callable[[Principal], Wr
 
 def _write_page(request: HttpRequest, invocation: str, refusal: Refusal | None = None) -> HttpResponse:
     write = read_write(principal := principal_of(request), invocation)
-    context = {"write": write, "refusal": refusal, "sees_item": write.item and may_see(principal, write.item)}
-    return render(request, "circle/writes/write.html", context, status=refusal.status if refusal else 200)
+    is_under_way = write.state in ("prepared", "parked", "performing") or write.open_turns
+    context = {
+        "write": write,
+        "refusal": refusal,
+        "sees_item": write.item and may_see(principal, write.item),
+        "poll": reverse("write", args=[write.id]) if is_under_way else reverse("inbox-tally"),
+    }
+    page = "live" if is_htmx(request) else "write"
+    return render(request, f"circle/writes/{page}.html", context, status=refusal.status if refusal else 200)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from apps.circle.views.actions import wording
+from apps.circle import terms
 from apps.circle.views.actions.draft import MARK, ROWS
 from apps.evidence.verifier import Json
 from apps.ontology.facts import Attribute
@@ -32,7 +32,7 @@ class Written:
 
     @property
     def type(self) -> str:
-        return wording.type_of(self.fact) if self.fact else ""
+        return terms.type_of(self.fact) if self.fact else ""
 
     @property
     def boxes(self) -> list[Box]:

@@ -7,9 +7,9 @@ from django.shortcuts import render
 from django.views.decorators.http import require_http_methods
 
 from apps.accounts.models import Party
-from apps.actions.content import Breach
 from apps.actions.models import Action
 from apps.actions.workbench import UnsavedAction, preview_access
+from apps.circle import terms
 from apps.circle.views.actions import wording
 from apps.circle.views.actions.controls import controls
 from apps.circle.views.actions.draft import read, stated
@@ -95,7 +95,7 @@ def _editor(request: HttpRequest, ontology: Ontology, action: Action | None) -> 
 def _placed(refusal: Refusal, draft: Json) -> dict[Any, str]:
     """By the control that it is about. Any other goes at the top."""
     key, row, *_ = *refusal.path, None, None
-    message = f"{refusal.why}." if isinstance(refusal, Breach) else refusal.message
+    message = wording.mistake(refusal, draft)
     if key in _BY_ROW and row is not None and (isinstance(row, int) or row in draft.get(str(key), ())):
         return {(key, row): message}
     return {key if key in _BESIDE else "form": message}
@@ -121,7 +121,7 @@ def _choices(request: HttpRequest, ontology: Ontology) -> dict[str, Any]:
     engine, parties = ontology.connection.engine, Party.objects.order_by("name").values_list("name", flat=True)
     return {
         "operations": wording.OPERATIONS,
-        "postures": wording.POSTURES,
+        "postures": terms.POSTURES,
         "has_roles": ENGINES[engine].has_roles,
         "connections": Connection.objects.filter(engine=engine).order_by("name").values_list("name", flat=True),
         # Anyone may be named, but only an admin is told who there is.

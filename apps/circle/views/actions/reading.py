@@ -10,8 +10,7 @@ from apps.actions.content import Content
 from apps.actions.gate.access import Access
 from apps.actions.manifest import Manifest
 from apps.actions.models import Action
-from apps.actions.selectors import content_of
-from apps.actions.workbench import proof_of
+from apps.actions.selectors import content_of, proof_of
 from apps.circle.views.actions import wording
 from apps.circle.views.gated.reading import BLOCKED, Gated, find_named
 from apps.circle.wording import Label, state_label
@@ -54,10 +53,10 @@ class Viewed(Gated[Action]):
     def stages(self) -> dict[str, bool]:
         is_signed = self.thing.is_signed_as_it_stands
         return {
-            "Validated": self.validated.signable and (is_signed or self.ready),
+            "Validated": self.validated.signable and (is_signed or self.ready) and not self._left_behind,
             "Signed": is_signed,
             "Granted": bool(self.holders),
-            "In use": is_signed and bool(self.holders) and is_in_use(self.thing.name),
+            "In use": is_signed and not self._left_behind and bool(self.holders) and is_in_use(self.thing.name),
         }
 
     @property
@@ -69,6 +68,8 @@ class Viewed(Gated[Action]):
     @property
     def owed(self) -> str:
         owed, report = super().owed, self.validated.report
+        if self._left_behind and owed != "wait":
+            return "drift"
         if owed == "mend" and report and {each.rule for each in report.objections if each.level == "blocked"} == {"A6"}:
             return "rights"
         if owed == "sign" and self.blocking:
@@ -76,6 +77,10 @@ class Viewed(Gated[Action]):
         if owed == "nothing" and not self.stages["In use"]:
             return "call" if self.holders else "grant"
         return owed
+
+    @property
+    def _left_behind(self) -> bool:
+        return self.thing.drifted and self.thing.is_signed_as_it_stands
 
     @property
     def next_act(self) -> str | None:
@@ -94,14 +99,10 @@ def view(request: HttpRequest, name: str) -> Viewed:
 def under_review(request: HttpRequest, action: Action) -> dict[str, Any]:
     """What the overview and the signing step both show."""
     viewed, target = Viewed.of(request, action), content_of(action).target
-    manifest, known = viewed.manifest, target.attributes if target else {}
     return {
         "viewed": viewed,
-        "manifest": manifest,
+        "manifest": viewed.manifest,
         "target": target,
-        "written": [(name, wording.domain(each, known.get(name))) for name, each in manifest.attributes.items()],
-        "posture": wording.POSTURES[manifest.posture],
-        "thresholds": list(map(wording.threshold, manifest.thresholds)),
         "blocking": viewed.blocking,
         "changes": viewed.changes(),
     }

@@ -11,7 +11,7 @@ from django.views.decorators.http import require_http_methods
 from apps.actions.contract import Contract
 from apps.actions.preparing import Request
 from apps.actions.selectors import content_of
-from apps.circle.views.actions import wording
+from apps.circle import terms
 from apps.circle.views.actions.reading import view
 from apps.circle.views.ontologies.fields import listed
 from apps.core.pages import is_htmx, principal_of
@@ -37,6 +37,7 @@ def dry_run(request: HttpRequest, name: str) -> HttpResponse:
     viewed, posted = view(request, name), request.POST
     context: dict[str, Any] = {"viewed": viewed}
     try:
+        services.require_may_try(principal_of(request), viewed.thing)
         contract = Contract(content_of(viewed.thing))
         keys, values = _keys(contract, posted), _values(contract, posted)
         context["parts"] = {"Which row": keys, "What to write": values}
@@ -64,7 +65,7 @@ def _values(contract: Contract, posted: QueryDict) -> list[Blank]:
             attribute=name,
             field=f"values.{name}",
             typed=posted.get(f"values.{name}", ""),
-            hint=wording.domain(domain, contract.target.attributes[name]),
+            hint=terms.domain(domain, contract.target.attributes[name]),
             choices=contract.columns[name].choices,
             may_be_emptied=domain.nullable,
             is_emptied=name in posted.getlist("emptied"),

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 
-from apps.actions.content import Content
+from apps.actions.content import Breach, Content
 from apps.actions.gate.target import listed
-from apps.actions.manifest import Domain, Manifest, Operation, Posture, Threshold
+from apps.actions.manifest import Manifest, Operation
 from apps.circle.wording import counted
-from apps.ontology.facts import Attribute, Entity
+from apps.core.refusal import Refusal
+from apps.evidence.verifier import Json
+from apps.ontology.facts import Entity
 from apps.trust.report import Mode
 from apps.writes.holders import ActionHolder
 
@@ -30,6 +32,7 @@ STAGES = {"Validated": "Validate", "Signed": "Sign", "Granted": "Grant", "In use
 OWED = {
     "wait": "Validating",
     "mend": "Mend it",
+    "drift": "Mend the drift",
     "rights": "Set its rights",
     "validate": "Validate it",
     "sign_first": "Sign the ontology",
@@ -45,10 +48,21 @@ OPERATIONS: dict[Operation, str] = {
     "delete": "Removes rows",
 }
 
-POSTURES: dict[Posture, str] = {
-    "review": "People approve each write before it is made.",
-    "enforce": "A write is made once it is confirmed, unless it is past a threshold.",
-    "observe": "What would be written is recorded. Nothing is written.",
+_BLANKS = {
+    "name": "Give it a name.",
+    "entity": "Choose the table to change.",
+    "connection": "Choose the connection that it writes through.",
+}
+
+_CONTROLS = {
+    "name": "The name",
+    "description": "The description",
+    "max_rows": "The row bound",
+    "max_length": "The most characters",
+    "quorum": "The number of approvals",
+    "rows_above": "The number of rows",
+    "approvers": "An approver's name",
+    "expires_after": "The expiry",
 }
 
 _SETTINGS = {
@@ -61,29 +75,23 @@ _SETTINGS = {
 }
 
 
-def type_of(attribute: Attribute) -> str:
-    return "coded" if attribute.codes and attribute.shape.type == "other" else str(attribute.shape)
-
-
-def domain(allowed: Domain, attribute: Attribute | None) -> str:
-    values = allowed.values or sorted(attribute.codes if attribute else ())
-    terms = {
-        type_of(attribute) if attribute else "not in the ontology": True,
-        f"{'one of' if len(values) > 1 else 'only'} {', '.join(values)}": values,
-        f"at least {allowed.min}": allowed.min,
-        f"at most {allowed.max}": allowed.max,
-        f"matching {allowed.pattern}": allowed.pattern,
-        f"up to {counted(allowed.max_length, 'character')}": allowed.max_length != Domain().max_length,
-        "may be emptied": allowed.nullable,
-        "required": allowed.required,
-    }
-    return " · ".join(words for words, holds in terms.items() if holds)
-
-
-def threshold(past: Threshold) -> str:
-    bounds = (f"{side} {bound}" for side, bound in (("above", past.above), ("below", past.below)) if bound is not None)
-    when = f"over {counted(past.rows_above, 'row')}" if past.rows_above else f"{past.attribute} {' or '.join(bounds)}"
-    return f"{counted(past.quorum, 'approval')} for {when}"
+def mistake(refusal: Refusal, draft: Json) -> str:
+    """A refusal of a definition, for someone who has filled in a form and seen no YAML."""
+    if isinstance(refusal, Breach):
+        return refusal.why
+    match refusal.path:
+        case (str(key),) if key in _BLANKS and key not in draft:
+            return _BLANKS[key]
+        case ("thresholds", int(at), "quorum") if "quorum" not in draft["thresholds"][at]:
+            return "Say how many approvals a write past this threshold needs."
+        case ("thresholds", int()):
+            return "Give the bound past which this threshold applies."
+    # The input's own refusals begin with the path to the value.
+    spelled, _, problem = refusal.message.partition(" ")
+    keys = [part for part in refusal.path if isinstance(part, str)]
+    if keys and spelled.startswith(keys[0]):
+        return f"{_CONTROLS.get(keys[-1], 'It')}{':' * spelled.endswith(':')} {problem}"
+    return refusal.message
 
 
 def deciders(holder: ActionHolder) -> str:
