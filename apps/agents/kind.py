@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from apps.accounts.selectors import find_owner
+from apps.accounts.selectors import find_approver
 from apps.agents.models import Agent
 from apps.agents.profile import PROTECTING, Profile
 from apps.agents.services import ACTIONS, PRODUCTS, SQL, guard_four_eyes, require_right_to_unmask, set_grants
@@ -42,7 +42,7 @@ class AgentKind(Kind[Agent, AgentDefinition]):
                 release_in_force(name, find(principal, Ontology, name).revision, release)
         for index, name in enumerate(definition.approvers):
             with at("approvers", index):
-                find_owner(principal, name)
+                find_approver(principal, name)
         before = Agent.objects.filter(pk=thing.pk).first()
         allowed_before = before and before.document.get("sensitive_columns") == "allow"
         guard_four_eyes(principal, before, thing)

@@ -13,7 +13,7 @@ def demo(new_deployment):
     deployment = new_deployment()
     deployment.start("demo")
     yield deployment
-    deployment.kill()
+    deployment.stop()
 
 
 @pytest.fixture(scope="module")

@@ -61,7 +61,7 @@ def test_every_acknowledged_turn_survives_a_kill_under_load(deployment):
     with ThreadPoolExecutor(12) as pool:
         pool.map(work, range(12))
         until(lambda: len(replies) > 150)
-        deployment.kill()
+        deployment.stop()
     deployment.start()
     assert {reply["status"] for reply in replies} == {"success"}
     with deployment.client(keys[1]) as auditor:

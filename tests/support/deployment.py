@@ -63,14 +63,9 @@ class Deployment:
         return httpx2.Client(base_url=f"{self.url}/api/v1", headers=headers, trust_env=False, timeout=60)
 
     def stop(self):
+        """With SIGKILL, which Assay must survive anyway. A worker takes seconds to stop gently."""
         if self.server:
-            self.server.terminate()
-            with suppress(subprocess.TimeoutExpired):
-                self.server.wait(15)
-            self.kill()
-
-    def kill(self):
-        with suppress(ProcessLookupError):
-            os.killpg(self.server.pid, signal.SIGKILL)
-        self.server.wait()
-        self.server = None
+            with suppress(ProcessLookupError):
+                os.killpg(self.server.pid, signal.SIGKILL)
+            self.server.wait()
+            self.server = None

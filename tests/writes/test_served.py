@@ -46,7 +46,7 @@ def served(deployment, desk):
         deployment.client(desk.people.approver.key) as deployment.approver,
     ):
         yield deployment
-    deployment.kill()
+    deployment.stop()
     assert "Traceback" not in deployment.log.read_text()
 
 
@@ -123,7 +123,7 @@ def test_after_a_kill_a_restart_finds_what_was_written_and_tells_the_host(served
                 line = held.result(30)
                 if arrives:
                     line.deliver()
-            served.kill()
+            served.stop()
             desk.relay.drop_links()
         assert all(isinstance(each.exception(), httpx2.TransportError) for each in replies)
         assert {desk.state(each) for each in invocations} == {"performing"}
