@@ -5,16 +5,32 @@ from collections.abc import Collection, Iterator
 from apps.actions.contract import Contract
 from apps.core.refusal import Refusal
 from apps.trust.report import Objection
-from apps.warehouse.engine import Fetch
+from apps.warehouse.engine import Fetch, Rows
 
 
 def hazards(contract: Contract, verbs: Collection[str], fetch: Fetch) -> Iterator[Objection]:
+    return _among(contract, verbs, _entanglements(contract, verbs, fetch))
+
+
+def require_harmless(contract: Contract, verbs: Collection[str], fetch: Fetch) -> bool:
+    """Returns whether the table may have a trigger."""
+    found = _entanglements(contract, verbs, fetch)
+    for hazard in _among(contract, verbs, found):
+        raise drifted(hazard.message)
+    return any(what == "trigger" for what, *_ in found)
+
+
+def _entanglements(contract: Contract, verbs: Collection[str], fetch: Fetch) -> Rows:
     manifest, target = contract.manifest, contract.target
     restores = manifest.operation == "delete" and manifest.undo and "delete" in verbs
+    return fetch(contract.dialect.entanglements(target.namespace, target.table, with_columns=restores), ())
+
+
+def _among(contract: Contract, verbs: Collection[str], entanglements: Rows) -> Iterator[Objection]:
+    manifest = contract.manifest
     # A computed column may move with any other.
     moving = {*manifest.attributes, *contract.computed}
-    sql = contract.dialect.entanglements(target.namespace, target.table, with_columns=restores)
-    for what, name, verb, column in fetch(sql, ()):
+    for what, name, verb, column in entanglements:
         if what == "view":
             yield Objection("blocked", "A1", f"the table behind {manifest.entity} is no longer a plain table.")
         elif what == "column" and name not in contract.columns:
@@ -30,11 +46,6 @@ def hazards(contract: Contract, verbs: Collection[str], fetch: Fetch) -> Iterato
             cause = deleting if verb == "delete" else f"changing {column}"
             why = f"{cause} would cascade to {name}, which no diff shows. Make that foreign key NO ACTION."
             yield Objection("blocked", "A5", why)
-
-
-def require_harmless(contract: Contract, verbs: Collection[str], fetch: Fetch) -> None:
-    for hazard in hazards(contract, verbs, fetch):
-        raise drifted(hazard.message)
 
 
 def identity(contract: Contract, fetch: Fetch) -> str:

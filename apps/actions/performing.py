@@ -75,9 +75,9 @@ def _perform(database: str, invocation: str, approved: str, parts: Parts, transa
     stored = [(contract, write) for (contract, _), write in zip(parts, done, strict=True)]
     for contract, write in _each_as_its_role(stored, transaction):
         # Only now is the table locked against any change to itself.
-        require_harmless(contract, {row.verb for row in write.rows}, fetch)
-        # A trigger may have altered a row since its statement gave it back.
-        for row in (row for row in write.rows if row.key and row.after is not None):
+        has_trigger = require_harmless(contract, {row.verb for row in write.rows}, fetch)
+        # A trigger, or a later write, may have altered a row since its statement gave it back.
+        for row in (row for row in write.rows if (has_trigger or len(parts) > 1) and row.key and row.after is not None):
             found = the_one(contract, fetch(*statements.looking(contract, row)))
             _require_as_shown(contract, row, found)
             row.whole = found.whole
@@ -124,7 +124,7 @@ def _write(contract: Contract, write: Write, row: RowChange, fetch: Fetch) -> Ro
         require_as_seen(contract, row, found, whole=False)
         return row
     _require_as_shown(contract, row, found)
-    return RowChange(key=found.part(contract.key), before=row.before, after=found.part(row.after))
+    return RowChange(key=found.part(contract.key), before=row.before, after=found.part(row.after), whole=found.whole)
 
 
 def _require_as_shown(contract: Contract, row: RowChange, found: Found) -> None:

@@ -27,7 +27,9 @@ class Found:
     def of(cls, contract: Contract, fetched: Sequence[Any]) -> "Found":
         cells = [cell_of(each) for each in fetched[: len(contract.columns)]]
         image = dict(zip(contract.columns, cells, strict=True))
-        return cls(image, digest(repr(cells).encode()), fetched[len(cells) :])
+        # SQLite's RETURNING gives a whole float as an integer.
+        alike = [int(each) if isinstance(each, float) and each.is_integer() else each for each in cells]
+        return cls(image, digest(repr(alike).encode()), fetched[len(cells) :])
 
     def part(self, names: Iterable[str]) -> Image:
         return {name: self.image[name] for name in names}

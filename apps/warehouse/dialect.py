@@ -82,7 +82,7 @@ class Dialect(ABC):
         """A query for what goes with a write to the table. It takes no right. Each row is (what, name, verb, column).
 
         A `cascade` is another table that follows that verb on that column, and a `rule` rewrites the verb. `view` says
-        that the table is not a plain one. A `column` is one that holds a value of its own.
+        that the table is not a plain one, and `trigger` that it may have one. A `column` holds a value of its own.
         """
 
     def exists(self, ends: Sequence[tuple[str, str]], source: str, tests: Sequence[str]) -> str:

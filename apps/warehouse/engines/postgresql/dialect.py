@@ -19,6 +19,8 @@ LATERAL (VALUES ('delete', confdeltype), ('update', confupdtype)) follows (verb,
 WHERE contype = 'f' AND how NOT IN ('a', 'r') AND t.oid IN (confrelid, pg_partition_root(confrelid))
 UNION SELECT 'rule', rulename::text, (ARRAY['select', 'update', 'insert', 'delete'])[ev_type::text::int], ''
 FROM t JOIN pg_catalog.pg_rewrite ON ev_class = t.oid WHERE ev_enabled <> 'D'
+UNION SELECT 'trigger', '', '', '' FROM t, pg_catalog.pg_trigger
+WHERE NOT tgisinternal AND (tgrelid = t.oid OR relkind = 'p')
 UNION SELECT 'view', '', '', '' FROM t WHERE relkind <> 'p'
 AND (relkind <> 'r' OR EXISTS (SELECT FROM pg_catalog.pg_inherits WHERE inhparent = t.oid))
 UNION SELECT 'column', attname::text, '', '' FROM t JOIN pg_catalog.pg_attribute ON attrelid = t.oid

@@ -15,6 +15,7 @@ FROM sqlite_schema t, pragma_foreign_key_list(t.name) k, pragma_table_info({of})
      (SELECT 'delete' AS verb UNION SELECT 'update')
 WHERE t.type = 'table' AND k."table" = {of} COLLATE NOCASE AND iif(k."to" IS NULL, c.pk, c.name = k."to" COLLATE NOCASE)
   AND iif(verb = 'delete', k.on_delete, k.on_update) NOT IN ('NO ACTION', 'RESTRICT')
+UNION SELECT 'trigger', '', '', '' FROM sqlite_schema WHERE type = 'trigger' AND tbl_name = {of} COLLATE NOCASE
 UNION SELECT 'view', '', '', '' FROM pragma_table_list({of}) WHERE type <> 'table'
 UNION SELECT 'column', name, '', '' FROM pragma_table_info({of}) WHERE {with_columns} ORDER BY 1, 2, 3, 4
 """
