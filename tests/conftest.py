@@ -1,3 +1,4 @@
+import copy
 import os
 from itertools import count
 
@@ -9,25 +10,32 @@ from apps.demo import company
 from apps.evidence.signer import ensure_key, signer
 from tests.support.cast import AGENT, ONTOLOGY, PRODUCT, Cast, connect_as, define
 from tests.support.deployment import Deployment
+from tests.support.replay import once
 from tests.support.services import postgres_server, redis_server
 from tests.support.warehouses import run_sql
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
 
+# The fixtures that run a test on each warehouse engine.
+BY_ENGINE = ("new_warehouse", "new_shop", "place")
+
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
-    """A test that touches no store would only do the same again, so it runs with the default one."""
     for each in (each for each in items if "new_deployment" in each.fixturenames):
         each.add_marker("served")
     if settings.TEST_STORE == "postgresql":
-        stored = {"db", "transactional_db", "new_deployment"}
-        storeless = {
-            each for each in items if stored.isdisjoint(each.fixturenames) and not each.get_closest_marker("django_db")
-        }
-        config.hook.pytest_deselected(items=list(storeless))
-        items[:] = [each for each in items if each not in storeless]
+        repeats = set(filter(would_only_repeat, items))
+        config.hook.pytest_deselected(items=list(repeats))
+        items[:] = [each for each in items if each not in repeats]
+
+
+def would_only_repeat(test):
+    """One that touches no store, is about a browser, or is the SQLite twin of another, runs on the default store."""
+    stored = {"db", "transactional_db", "new_deployment"} & {*test.fixturenames} or test.get_closest_marker("django_db")
+    parameters = test.callspec.params if hasattr(test, "callspec") else {}
+    return not stored or test.path.stem.endswith("in_chromium") or "sqlite" in map(parameters.get, BY_ENGINE)
 
 
 @pytest.fixture(scope="session")
@@ -59,15 +67,21 @@ def company_url(tmp_path_factory):
 @pytest.fixture
 def people(store):
     """The cast, before anything is connected."""
-    return Cast()
+    made = once("people", Cast)
+    signer.cache_clear()
+    return copy.deepcopy(made)
 
 
 @pytest.fixture
 def cast(people, company_url):
     """The cast, with the signed product `sales` granted to the agent."""
-    connect_as("shop", company_url)
-    define(ONTOLOGY, PRODUCT, sign=True)
-    define(AGENT)
+
+    def set_up():
+        connect_as("shop", company_url)
+        define(ONTOLOGY, PRODUCT, sign=True)
+        define(AGENT)
+
+    once("cast", set_up)
     return people
 
 

@@ -34,7 +34,7 @@ def test_a_nudge_sends_word_of_an_incident_and_the_sweep_retries_what_failed(dep
                 outcomes() == {"user:owner": ("sent", None), "destination:hook": ("waiting", "It answered HTTP 500.")}
             )
         )
-        request.addfinalizer((beside := copy(deployment)).kill)
+        request.addfinalizer((beside := copy(deployment)).stop)
         beside.start(only=("beat",))
         until(lambda: outcomes()["destination:hook"] == ("sent", None), 60)
         (item,) = admin.get("/inbox").json()["data"]["items"]

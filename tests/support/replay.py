@@ -1,0 +1,32 @@
+"""Setting up the cast through the real services takes longer than most tests, so it is done once and its rows kept."""
+
+from django.apps import apps
+from django.db import connection
+
+_KEPT = {}
+
+
+def once(name, set_up):
+    """What `set_up` returned the first time. After that, the store is made to hold just what it held then."""
+    if name not in _KEPT:
+        _KEPT[name] = set_up(), {table: rows for table in _tables() if (rows := _rows(table))[1]}
+        return _KEPT[name][0]
+    result, tables = _KEPT[name]
+    with connection.cursor() as cursor:
+        for table, (columns, rows) in tables.items():
+            cursor.execute(f'DELETE FROM "{table}"')
+            marks = f"({', '.join(['%s'] * len(columns))})"
+            names, values = ", ".join(f'"{column}"' for column in columns), [cell for row in rows for cell in row]
+            cursor.execute(f'INSERT INTO "{table}" ({names}) VALUES {", ".join([marks] * len(rows))}', values)
+    return result
+
+
+def _tables():
+    models = apps.get_models(include_auto_created=True)
+    return [model._meta.db_table for model in models if model.__module__.startswith("apps.")]
+
+
+def _rows(table):
+    with connection.cursor() as cursor:
+        cursor.execute(f'SELECT * FROM "{table}"')
+        return [column[0] for column in cursor.description], cursor.fetchall()
