@@ -1,7 +1,7 @@
 """Setting up the cast through the real services takes longer than most tests, so it is done once and its rows kept."""
 
 from django.apps import apps
-from django.db import connection
+from django.db import connection, transaction
 
 _KEPT = {}
 
@@ -12,7 +12,7 @@ def once(name, set_up):
         _KEPT[name] = set_up(), {table: rows for table in _tables() if (rows := _rows(table))[1]}
         return _KEPT[name][0]
     result, tables = _KEPT[name]
-    with connection.cursor() as cursor:
+    with transaction.atomic(), connection.cursor() as cursor:
         for table, (columns, rows) in tables.items():
             cursor.execute(f'DELETE FROM "{table}"')
             marks = f"({', '.join(['%s'] * len(columns))})"
