@@ -8,6 +8,7 @@ from hypothesis import settings as hypothesis_settings
 
 from apps.demo import company
 from apps.evidence.signer import ensure_key, signer
+from apps.products.selectors import signed_blueprint
 from tests.support.cast import AGENT, ONTOLOGY, PRODUCT, Cast, connect_as, define
 from tests.support.deployment import Deployment
 from tests.support.replay import once
@@ -82,6 +83,7 @@ def cast(people, company_url):
         define(AGENT)
 
     once("cast", set_up)
+    signed_blueprint.cache_clear()
     return people
 
 

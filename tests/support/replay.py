@@ -3,11 +3,14 @@
 from django.apps import apps
 from django.db import connection, transaction
 
+from apps.evidence.models import Record
+
 _KEPT = {}
 
 
 def once(name, set_up):
-    """What `set_up` returned the first time. After that, the store is made to hold just what it held then."""
+    """What `set_up` returned when it first ran on a store with these records. The store is left as it was then."""
+    name = name, *Record.objects.order_by("id").values_list("id", flat=True)
     if name not in _KEPT:
         _KEPT[name] = set_up(), {table: rows for table in _tables() if (rows := _rows(table))[1]}
         return _KEPT[name][0]
