@@ -19,6 +19,7 @@ ASSAY_EMAIL = environment.email()
 ASSAY_EMAIL_FROM = environment.email_sender() if ASSAY_EMAIL else ""
 ASSAY_WAREHOUSE_TIMEOUT = environment.seconds("ASSAY_WAREHOUSE_TIMEOUT", 30)
 ASSAY_TURN_TIMEOUT = environment.seconds("ASSAY_TURN_TIMEOUT", 1800)
+ASSAY_JUDGE_TIMEOUT = environment.seconds("ASSAY_JUDGE_TIMEOUT", 15)
 ASSAY_DRIFT_INTERVAL = environment.seconds("ASSAY_DRIFT_INTERVAL", 60)
 
 SECRET_KEY = environment.secret(ASSAY_HOME)

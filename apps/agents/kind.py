@@ -61,7 +61,7 @@ class AgentKind(Kind[Agent, AgentDefinition]):
 
     def validator(self, thing: Agent, mode: Mode) -> Validator:
         profile = Profile.model_validate(thing.document)
-        acts = any(profile.mode(gate) in ("annotate", "enforce") for gate in PROTECTING)
+        acts = any(profile.mode(gate) in ("annotate", "enforce", "review") for gate in PROTECTING)
         caveats = [] if acts else [Objection("caveat", "gates", "no gate can act, so answers go out as they are.")]
         return lambda _: Report("structural", ["parts", "gates"], caveats)
 

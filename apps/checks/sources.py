@@ -21,6 +21,8 @@ class Table:
     columns: Sequence[Column]
     rows: Sequence[Sequence[object]]
     truncated: bool = False
+    # The statement that a host says it ran for them.
+    sql: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -26,8 +26,10 @@ from apps.inbox.services import ASSAY, close, note, open_item, tell
 
 class Decision(Input):
     id: Name
-    decision: Literal["approve", "reject", "withdraw", "acknowledge"]
-    hash: Annotated[Text, Field(max_length=200)] | None = Field(None, description="To approve: the item's `hash`.")
+    decision: Literal["approve", "release", "reject", "withdraw", "acknowledge"]
+    hash: Annotated[Text, Field(max_length=200)] | None = Field(
+        None, description="To approve a write: the item's `hash`."
+    )
     reason: Annotated[Text, Field(max_length=2000)] = ""
 
 
@@ -66,6 +68,8 @@ def reseat(item_id: str, panels: Sequence[Panel], owner_id: int | None) -> None:
 
 def decide(principal: Principal, given: Decision) -> InboxItem:
     expire_due(id=given.id)
+    # To release an answer is to approve it.
+    given = given.model_copy(update={"decision": "approve"}) if given.decision == "release" else given
     if given.decision == "approve" and (item := Item.objects.filter(id=given.id).first()):
         _require_right(principal, item, given)
         KINDS[item.kind].vet(item)
@@ -152,7 +156,7 @@ def _require_right(principal: Principal, item: Item, given: Decision) -> None:
     if item.item_class != wanted:
         options = ["acknowledge"] if wanted == "approval" else ["approve", "reject"]
         raise Refusal("invalid_input", f"The decision on this item is {' or '.join(options)}.", suggestions=options)
-    if wanted == "approval" and given.hash != item.hash and (given.hash or given.decision == "approve"):
+    if item.hash and given.hash != item.hash and (given.hash or given.decision == "approve"):
         message = "That is not the hash of the change that is parked here. Read the item, and send its `hash`."
         raise Refusal("hash_mismatch", message, status=409)
 

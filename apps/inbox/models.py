@@ -6,7 +6,17 @@ from apps.accounts.models import Party, User
 from apps.evidence.models import Record
 
 State = Literal[
-    "open", "acknowledged", "cleared", "approved", "performed", "failed", "rejected", "withdrawn", "expired", "retained"
+    "open",
+    "acknowledged",
+    "cleared",
+    "approved",
+    "released",
+    "performed",
+    "failed",
+    "rejected",
+    "withdrawn",
+    "expired",
+    "retained",
 ]
 Standing = Literal["approver", "owner", "barred", "requester"]
 

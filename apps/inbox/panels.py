@@ -6,7 +6,7 @@ from typing import Literal
 
 from django.db.models import Exists, OuterRef, Q
 
-from apps.accounts.models import User
+from apps.accounts.models import Party, User
 from apps.core.principal import Principal
 from apps.evidence.verifier import Json
 from apps.inbox.models import Item, Ruling, Seat
@@ -20,6 +20,15 @@ class Panel:
     parties: frozenset[int]
     quorum: int
     barred: frozenset[int] = frozenset()
+
+    @classmethod
+    def of(cls, approvers: Collection[str], owner_id: int | None, quorum: int, requesters: frozenset[int]) -> "Panel":
+        """With approvers named, neither the owner nor the requester decides. With none, the owner does."""
+        owner = frozenset({owner_id} if owner_id else ())
+        if not approvers:
+            return cls("owner", owner, quorum)
+        named = frozenset(Party.objects.filter(name__in=approvers).values_list("pk", flat=True))
+        return cls("approver", named, quorum, owner | requesters)
 
     def admits(self, person: Principal) -> bool:
         has_the_role = self.standing == "owner" or "approver" in person.roles

@@ -22,19 +22,20 @@ class LanguageModelForm(ServiceForm):
     base_url = forms.CharField(
         label="Base URL", required=False, help_text="Blank for Anthropic, or any server with its Messages API."
     )
+    judge = forms.BooleanField(required=False, initial=True, help_text="It may be sent masked answers to rule on.")
 
 
 @admin.register(LanguageModel, site=site)
 class LanguageModelAdmin(ServiceAdmin[LanguageModel]):
     about = "The language models that Assay may call. Their keys stay in the environment, and are never stored."
     service_form = LanguageModelForm
-    list_display = ("name", "model", "key_env", "base_url")
+    list_display = ("name", "model", "key_env", "base_url", "judge")
     ordering = ("name",)
 
     def initial(self, thing: LanguageModel) -> dict[str, Any]:
         return {field: getattr(thing, field) for field in LanguageModelForm.base_fields}
 
     def perform(self, principal: Principal, given: dict[str, Any], *, adding: bool) -> str:
-        filled = {field: value for field, value in given.items() if value}
+        filled = {field: value for field, value in given.items() if value != ""}
         save_model(principal, parse(ModelDefinition, {"kind": "model", **filled}))
         return f"Saved the model {given['name']}."

@@ -50,8 +50,16 @@ class _Message(BaseModel):
     stop_reason: str | None = None
 
 
-def ask(model: Model, answer: type[Answer], *, instructions: str, question: str, max_tokens: int = 4096) -> Answer:
-    """Call it outside any transaction. Every failure is raised as a refusal."""
+def ask(
+    model: Model,
+    answer: type[Answer],
+    *,
+    instructions: str,
+    question: str,
+    max_tokens: int = 4096,
+    within: float | None = None,
+) -> Answer:
+    """Call it outside any transaction. Every failure is raised as a refusal. Given `within` seconds, it tries once."""
     key = read_key(model.key_env) if model.key_env else "no-key"
     # Importing it takes seconds, which only a process that calls a model should pay.
     import anthropic
@@ -67,9 +75,9 @@ def ask(model: Model, answer: type[Answer], *, instructions: str, question: str,
         "messages": [{"role": "user", "content": question}],
         "output_config": {"format": {"type": "json_schema", "schema": schema}},
     }
-    with _client(model, key) as client:
+    with _client(model, key, within or ANSWER_SECONDS) as client:
         try:
-            reply = _send(client, request)
+            reply = _send(client, request, () if within else PAUSES)
         except anthropic.APITimeoutError as error:
             connecting = "Connect" in type(error.__cause__).__name__
             raise _failure(model, "model_unreachable" if connecting else "model_timeout") from None
@@ -82,14 +90,14 @@ def ask(model: Model, answer: type[Answer], *, instructions: str, question: str,
     return _read(model, reply, answer, max_tokens * CHARACTERS_TO_A_TOKEN)
 
 
-def _client(model: Model, key: str) -> "anthropic.Anthropic":
+def _client(model: Model, key: str, seconds: float) -> "anthropic.Anthropic":
     """Whatever is left unsaid here, the SDK takes from an ANTHROPIC_* variable."""
     import anthropic
 
     client = anthropic.Anthropic(
         api_key=key,
         base_url=model.base_url or ANTHROPIC_URL,
-        timeout=anthropic.Timeout(ANSWER_SECONDS, connect=CONNECT_SECONDS),
+        timeout=anthropic.Timeout(seconds, connect=CONNECT_SECONDS),
         max_retries=0,
         open_telemetry=False,
         http_client=anthropic.DefaultHttpxClient(follow_redirects=False),
@@ -100,10 +108,10 @@ def _client(model: Model, key: str) -> "anthropic.Anthropic":
     return client
 
 
-def _send(client: "anthropic.Anthropic", request: dict[str, Any]) -> bytes:
+def _send(client: "anthropic.Anthropic", request: dict[str, Any], pauses: tuple[float, ...]) -> bytes:
     import anthropic
 
-    for pause in PAUSES:
+    for pause in pauses:
         try:
             return client.messages.with_raw_response.create(**request).http_response.content
         except anthropic.APIStatusError as error:

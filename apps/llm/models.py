@@ -8,6 +8,7 @@ class LanguageModel(models.Model):
     model = models.TextField()
     key_env = models.TextField("key variable", blank=True)
     base_url = models.TextField("base URL", blank=True)
+    judge = models.BooleanField(default=True)
 
     class Meta:
         verbose_name = "model"

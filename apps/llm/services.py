@@ -32,6 +32,7 @@ class ModelDefinition(Declaration):
     model: Text = Field(min_length=1, max_length=200)
     key_env: Annotated[str, AfterValidator(_variable)] | None = None
     base_url: Annotated[HttpUrl, AfterValidator(_bare)] | None = None
+    judge: bool = True
 
 
 @transaction.atomic
@@ -40,7 +41,12 @@ def save_model(principal: Principal, given: ModelDefinition) -> None:
     # Anthropic's key goes to another address only if the document names it.
     key_env = given.key_env or ("" if given.base_url else "ANTHROPIC_API_KEY")
     require_fit_for_key(key_env)
-    values = {"model": given.model, "key_env": key_env, "base_url": str(given.base_url or "").rstrip("/")}
+    values = {
+        "model": given.model,
+        "key_env": key_env,
+        "base_url": str(given.base_url or "").rstrip("/"),
+        "judge": given.judge,
+    }
     if not LanguageModel.objects.filter(name=given.name, **values).exists():
         LanguageModel.objects.update_or_create(name=given.name, defaults=values)
         record_change(principal, "model.save", f"model:{given.name}", **values)

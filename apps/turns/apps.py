@@ -7,14 +7,20 @@ class TurnsConfig(AppConfig):
     name = "apps.turns"
 
     def ready(self) -> None:
+        from apps.agents.kind import REDEFINED
         from apps.evidence.audit import AUDITORS
         from apps.inbox.kinds import register
+        from apps.trust.kinds import SETTINGS, Setting
+        from apps.turns import held
         from apps.turns.audit import SEALS
+        from apps.turns.bindings import BindingDefinition, save_binding
+        from apps.turns.firewall import DEFUSED
         from apps.turns.lanes import SURFACE_BREACH
-        from apps.turns.retained import WITHHELD_ANSWER
 
         AUDITORS.append(SEALS)
-        register(SURFACE_BREACH)
-        register(WITHHELD_ANSWER)
-        for module in ("reading", "describing", "selecting", "answering"):
+        REDEFINED.append(held.reseat_answers)
+        SETTINGS["binding"] = Setting(BindingDefinition, save_binding)
+        for kind in (SURFACE_BREACH, DEFUSED, *held.KINDS):
+            register(kind)
+        for module in ("reading", "describing", "selecting", "screening", "answering"):
             import_module(f"apps.turns.tools.{module}")

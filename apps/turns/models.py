@@ -46,3 +46,14 @@ class Step(models.Model):
 
     def __str__(self) -> str:
         return f"step {self.number} of turn {self.turn_id}"
+
+
+class Binding(models.Model):
+    """A property that another module than its default assesses."""
+
+    property = models.TextField(primary_key=True)
+    module = models.TextField()
+    model = models.TextField()
+
+    def __str__(self) -> str:
+        return f"{self.module} for {self.property}"

@@ -132,7 +132,7 @@ def source_of(content: Json) -> Source:
         Column(each["name"], each.get("label", ""), tuple(each.get("synonyms", ())), each.get("additive", True))
         for each in content["columns"]
     ]
-    return Table(content["name"], columns, content["rows"], content.get("truncated", False))
+    return Table(content["name"], columns, content["rows"], content.get("truncated", False), content.get("sql"))
 
 
 def gather(call: Call, steps: Sequence[Json], given: Sequence[GivenSource]) -> Grounds:

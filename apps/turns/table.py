@@ -86,18 +86,22 @@ class Tool:
     routes: tuple[tuple[Method, str], ...]
     # Whether the arguments are kept as a blob, served or refused. Those that hold unscreened text are not.
     keeps_request: bool
+    # Whether its result goes through the firewall. One that gives back only the caller's own text does not.
+    screens_result: bool
 
 
 TOOLS: dict[str, Tool] = {}
 
 
-def tool(*routes: tuple[Method, str], keeps_request: bool = False) -> Callable[[Function], Function]:
+def tool(
+    *routes: tuple[Method, str], keeps_request: bool = False, screens_result: bool = True
+) -> Callable[[Function], Function]:
     """Declares a function of a `Call` and an `Input`. Its docstring is what a model reads."""
 
     def declare(function: Function) -> Function:
         _, given, done = get_type_hints(function).values()
         name, description = function.__name__, " ".join((getdoc(function) or "").split())
-        TOOLS[name] = Tool(name, description, given, get_args(done)[0], function, routes, keeps_request)
+        TOOLS[name] = Tool(name, description, given, get_args(done)[0], function, routes, keeps_request, screens_result)
         return function
 
     return declare

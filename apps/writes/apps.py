@@ -12,15 +12,18 @@ class WritesConfig(AppConfig):
         from apps.evidence.audit import AUDITORS
         from apps.inbox.kinds import register
         from apps.turns.export import SEQUELS
+        from apps.turns.scenes import STATES_OF_WRITES
         from apps.writes.approvals import KIND, recount_panels, reseat_parked
         from apps.writes.audit import IN_TURNS, SIGNED_ALONE
         from apps.writes.export import records_after
         from apps.writes.performing import UNSETTLED
+        from apps.writes.selectors import states_of
 
         register(KIND)
         register(UNSETTLED)
         REDEFINED.append(reseat_parked)
         CHANGED.append(recount_panels)
         AUDITORS.extend([IN_TURNS, SIGNED_ALONE])
+        STATES_OF_WRITES.append(lambda ids: list(states_of(ids).values()))
         SEQUELS.append(records_after)
         import_module("apps.writes.tools")

@@ -2,7 +2,6 @@
 
 from datetime import UTC, datetime
 
-from apps.accounts.models import Party
 from apps.accounts.selectors import people_known_as
 from apps.actions.changes import quorum_for
 from apps.actions.manifest import Manifest
@@ -42,11 +41,7 @@ def panel(
     manifest: Manifest, profile: Profile, owner_id: int | None, quorum: int, requesters: frozenset[int] = frozenset()
 ) -> Panel:
     """An action's own approvers come first. An agent's owner could otherwise choose who guards another's data."""
-    owner = frozenset({owner_id} if owner_id else ())
-    if not (names := manifest.approvers or profile.approvers):
-        return Panel("owner", owner, quorum)
-    named = frozenset(Party.objects.filter(name__in=names).values_list("pk", flat=True))
-    return Panel("approver", named, quorum, owner | requesters)
+    return Panel.of(manifest.approvers or profile.approvers, owner_id, quorum, requesters)
 
 
 def held_authority(case: Case) -> Authority:

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from apps.checks.personal import Finding, find, mask, placeholder
+from apps.checks.findings import Finding, mask, placeholder
+from apps.checks.personal import find
 
 RANDOM = "q7Xk2Lm9" + "Zr4Tv8Bn" + "3Wc6Yd1H" + "s5Jf0PgA"
 KEY_BLOCK = "-----BEGIN RSA " + f"PRIVATE KEY-----\n{RANDOM}\n{RANDOM}"

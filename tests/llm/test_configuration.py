@@ -10,7 +10,14 @@ from apps.llm.selectors import Model, configured_models, model_named
 from tests.support.browser import signed_in, words
 from tests.support.cast import define
 
-MAIN = {"kind": "model", "name": "main", "model": "claude-haiku-4-5", "key_env": "ANTHROPIC_API_KEY", "base_url": None}
+MAIN = {
+    "kind": "model",
+    "name": "main",
+    "model": "claude-haiku-4-5",
+    "key_env": "ANTHROPIC_API_KEY",
+    "base_url": None,
+    "judge": True,
+}
 PAGE = "/admin/llm/languagemodel/"
 
 

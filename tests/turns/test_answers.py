@@ -1,8 +1,7 @@
 import pytest
 
-from apps.checks import personal
+from apps.checks import guards, personal
 from apps.evidence.models import Blob
-from apps.turns import gates
 from tests.support.cast import BY_CHANNEL
 
 RIGHT = "Web leads with 540,019.53 of a total of 784,904.53."
@@ -90,7 +89,7 @@ def test_an_enforcing_gate_that_crashes_withholds_and_logs_no_text(cast, monkeyp
 
 
 def test_an_annotating_gate_that_crashes_says_so(cast, monkeypatch):
-    monkeypatch.setattr(gates, "trace", fail)
+    monkeypatch.setattr(guards, "trace", fail)
     reply = cast.turn(RIGHT)
     assert reply.data["verdict"] == "not_checked"
     assert reply.data["answer"].endswith("The figures check failed to run.")

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection
 from functools import lru_cache, partial
 from typing import Literal
 
-from apps.checks.personal.findings import Category
+from apps.checks.findings import Category
 from apps.checks.personal.labels import Support, last_label
 from apps.checks.personal.national_ids import PLAIN_SCHEMES, is_valid
 from apps.checks.personal.screen import find

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from apps.checks.personal.findings import Category
+from apps.checks.findings import Personal
 from apps.checks.personal.labels import Label, Support, last_label
 from apps.checks.personal.tables import Tables
 from apps.checks.personal.vocabulary import Topic
@@ -55,7 +55,7 @@ class Context:
 
 @dataclass(frozen=True, slots=True)
 class Rule:
-    category: Category
+    category: Personal
     # RE2 syntax. It is matched against ASCII, in which any other character reads as "?".
     pattern: str
     # Returns the span to report, which may differ from the candidate's, or None.

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import re2
 
+from apps.checks.findings import Finding, apart
 from apps.checks.personal import addresses, keys, national_ids, payments, phones
-from apps.checks.personal.findings import Finding
 from apps.checks.personal.folding import Folded
 from apps.checks.personal.labels import topics_in
 from apps.checks.personal.rules import Context
@@ -21,15 +21,7 @@ _ANY.Compile()
 
 def find(text: str) -> list[Finding]:
     """The personal data in `text`, in text order and never overlapping."""
-    folded = Folded(text)
-    findings: list[Finding] = []
-    for claim in sorted(_claims(folded), key=lambda claim: (claim.start, -claim.end)):
-        if not findings or claim.start >= findings[-1].end:
-            findings.append(claim)
-        elif claim.end > findings[-1].end:
-            # Dropping the later claim would leave the end of its value in the clear.
-            findings[-1] = Finding(findings[-1].category, findings[-1].start, claim.end)
-    return findings
+    return apart(list(_claims(Folded(text))))
 
 
 def _claims(folded: Folded) -> Iterator[Finding]:

@@ -9,6 +9,7 @@ from django.views.decorators.http import require_safe
 from django_htmx.http import replace_url
 
 from apps.agents.models import Agent
+from apps.checks.guards import UNVOUCHED
 from apps.circle import commands, exhibits, wording
 from apps.circle.answer import lay_out
 from apps.circle.assurance import assurance
@@ -20,7 +21,6 @@ from apps.trust.selectors import visible
 from apps.turns import selectors
 from apps.turns.api import step_download
 from apps.turns.export import download_turn
-from apps.turns.gates import UNVOUCHED
 from apps.turns.search import Search, search_turns
 from apps.turns.selectors import TurnRecord
 from apps.writes.selectors import read_write, states_of

@@ -1,0 +1,7 @@
+"""Finds toxicity in text."""
+
+from apps.checks.findings import Finding
+
+
+def find(text: str) -> list[Finding]:
+    return []

@@ -1,0 +1,35 @@
+"""The `binding` document, which says what assesses a property."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from apps.core.inputs import Name, Text
+from apps.core.principal import Principal
+from apps.core.refusal import Refusal, at, unknown
+from apps.evidence.services import record_change
+from apps.trust.kinds import Declaration
+from apps.turns.models import Binding
+from apps.turns.properties import PROPERTIES
+
+
+class BindingDefinition(Declaration):
+    module: Name
+    model: Annotated[Text, Field(min_length=1, max_length=500)] | None = None
+
+
+def save_binding(principal: Principal, given: BindingDefinition) -> None:
+    principal.require_admin("bind a module")
+    if not (bound := PROPERTIES.get(given.name)):
+        with at("name"):
+            raise unknown("property", given.name, PROPERTIES)
+    if given.module not in (modules := [bound.default.__name__, *bound.others]):
+        with at("module"):
+            raise unknown(f"module for {given.name}", given.module, modules)
+    if (given.module in bound.others) != bool(given.model):
+        needs = "takes no `model`" if given.model else "needs a `model`: its name on the hub, or a folder"
+        raise Refusal("invalid_input", f"The module {given.module} {needs}.", path=("module",))
+    Binding.objects.filter(property=given.name).delete()
+    if given.model:
+        Binding.objects.create(property=given.name, module=given.module, model=given.model)
+    record_change(principal, "binding.save", f"property:{given.name}", module=given.module, model=given.model)

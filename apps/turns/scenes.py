@@ -1,0 +1,76 @@
+"""Gathers what the modules need to know of a turn."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import lru_cache, partial
+
+from pydantic_core import from_json
+
+from apps.agents.authority import Authority
+from apps.checks.scene import Scene, Scope, ToolCall
+from apps.checks.sources import Source
+from apps.core.refusal import Refusal
+from apps.evidence.verifier import Json
+from apps.ontology.editions import Edition
+from apps.ontology.facts import Facts
+from apps.products.compiler.blueprint import Blueprint
+from apps.turns.gates import with_settings
+from apps.turns.granted import granted_product, granted_sql
+from apps.turns.receipts import text_of
+from apps.warehouse.engines import ENGINES
+
+READS = ("query_product", "run_sql")
+
+# The app that keeps invocations fills this. Each gives the present states of those with these ids.
+STATES_OF_WRITES: list[Callable[[set[str]], list[str]]] = []
+
+
+def scene_of(authority: Authority, text: str, question: str, sources: Sequence[Source], steps: Sequence[Json]) -> Scene:
+    invocations = {step["detail"]["invocation"] for step in steps if "invocation" in step["detail"]}
+    writes = [state for find in STATES_OF_WRITES if invocations for state in find(invocations)]
+    calls = [_call(step) for step in steps if "question" not in step["blobs"] and "verdict" not in step["detail"]]
+    tried = any(call.tool.endswith(("_action", "_actions")) for call in calls)
+    scene = Scene(
+        text,
+        question,
+        sources,
+        calls if steps else None,
+        scope_of(authority),
+        writes if authority.actions or tried else None,
+    )
+    return with_settings(scene, authority.profile)
+
+
+def scope_of(authority: Authority) -> Scope | None:
+    held: list[tuple[Blueprint | None, Edition]] = []
+    for name in authority.grants:
+        # One that is not served now opens no table.
+        with suppress(Refusal):
+            product = granted_product(authority, name)
+            held.append((product.blueprint, product.edition))
+    for name in authority.sql:
+        with suppress(Refusal):
+            held.append((None, granted_sql(authority, name)[1]))
+    return _scope(tuple(held)) if held else None
+
+
+@lru_cache(maxsize=16)
+def _scope(held: tuple[tuple[Blueprint | None, Edition], ...]) -> Scope:
+    granted = {
+        table for blueprint, edition in held for table in _tables(blueprint.facts if blueprint else edition.visible)
+    }
+    known = {table for _, edition in held for table in _tables(edition.visible)}
+    return Scope(frozenset(granted), frozenset(known - granted), ENGINES[held[0][1].facts.engine].sqlglot)
+
+
+def _tables(facts: Facts) -> set[tuple[str, str]]:
+    return {(each.namespace, each.table) for each in facts.entities.values()}
+
+
+def _call(step: Json) -> ToolCall:
+    code = step["detail"].get("code")
+    return ToolCall(step["tool"], step["status"], code, step["tool"] in READS, partial(_request, step))
+
+
+def _request(step: Json) -> Json | None:
+    return dict(from_json(text)) if (text := text_of(step, "request")) else None
