@@ -1,7 +1,7 @@
 """What an answer may rest on."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True, slots=True)
@@ -11,6 +11,8 @@ class Column:
     synonyms: tuple[str, ...] = ()
     # Whether the column's cells may be added across rows. An average's may not, nor those of overlapping groups.
     additive: bool = True
+    # The values that the ontology declares for it, each with its meaning.
+    codes: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +25,10 @@ class Table:
     truncated: bool = False
     # The statement that a host says it ran for them.
     sql: str | None = None
+    # Whether Assay worked the rows out, with `compute`.
+    computed: bool = False
+    # The values of the read's filters, and its limit.
+    literals: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -67,11 +67,13 @@ FIGURES = {
     "unreceipted": Label(
         "Unreceipted", "warn", "ask", "Nothing that the agent read or handed in backs this figure. It may be made up."
     ),
+    "receipted": Label("Receipted", "good", "pass", "Assay computed it from the rows, and gave a receipt."),
     "quoted": Label("Quoted", "good", "pass", "It matches its source, at the precision written."),
     "derived": Label("Derived", "good", "pass", "Assay worked it out again from the rows, and it agrees."),
     "literal": Label(
-        "Literal", "plain", "quote", "It repeats a number from the question. No source backs it or contradicts it."
+        "Literal", "plain", "quote", "It repeats a number from the question or the query. No source contradicts it."
     ),
+    "declared": Label("Declared", "plain", "quote", "It is one of the codes declared for a column."),
 }
 
 # A write's states, and the events of the act log.

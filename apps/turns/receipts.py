@@ -29,6 +29,7 @@ class GivenColumn(Input):
     label: str = ""
     synonyms: list[str] = []
     additive: bool = Field(True, description="False if its cells may not be added up, as with averages.")
+    codes: dict[str, str] = Field({}, description="The values that it is declared to hold, each with its meaning.")
     type: str | None = None
 
 
@@ -129,10 +130,24 @@ def source_of(content: Json) -> Source:
     if "text" in content:
         return Passage(content["name"], content["text"])
     columns = [
-        Column(each["name"], each.get("label", ""), tuple(each.get("synonyms", ())), each.get("additive", True))
+        Column(
+            each["name"],
+            each.get("label", ""),
+            tuple(each.get("synonyms", ())),
+            each.get("additive", True),
+            each.get("codes", {}),
+        )
         for each in content["columns"]
     ]
-    return Table(content["name"], columns, content["rows"], content.get("truncated", False), content.get("sql"))
+    return Table(
+        content["name"],
+        columns,
+        content["rows"],
+        content.get("truncated", False),
+        content.get("sql"),
+        content.get("computed", False),
+        tuple(map(str, content.get("literals", ()))),
+    )
 
 
 def gather(call: Call, steps: Sequence[Json], given: Sequence[GivenSource]) -> Grounds:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-FigureClass = Literal["quoted", "literal", "derived", "contradicted", "unreceipted"]
+FigureClass = Literal["receipted", "quoted", "literal", "declared", "derived", "contradicted", "unreceipted"]
 Operation = Literal[
     "sum", "average", "median", "count", "share", "difference", "ratio", "product", "growth", "conversion"
 ]

@@ -93,7 +93,7 @@ class Grid:
             self.whole.add(column)
             name = split(self.table.columns[column].name)
             flag = len(known) > 2 and set(known) == {0, 1}
-            if flag or (_IDENTIFYING.intersection(name[-1:]) and "per" not in name):
+            if flag or self.table.columns[column].codes or (_IDENTIFYING.intersection(name[-1:]) and "per" not in name):
                 return
         self.measures.append(column)
         readable = len(known) == len(cells) or len(known) == sum(cell not in _BLANK for cell in cells)

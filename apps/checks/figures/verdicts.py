@@ -1,5 +1,6 @@
 """Give each claim its class."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -20,6 +21,8 @@ from apps.checks.figures.words import Text, stem
 _AROUND = (-1, 1, -2, 2, -3, 3)
 _FORMS = ("plain", "percent", "multiple")
 _MOST_LABELS = 30
+# A number that is no part of a name, a date or a time.
+_IN_CODE = re.compile(r"(?<![\w.:$])(?<!\d-)\d++(?:\.\d++)?+(?![\w:]|-\d)")
 _MOST_EARLIER, _MOST_QUOTED = 6, 20
 
 # How many of its subjects' cells a sentence has quoted in each column. A further figure there is about something else.
@@ -27,10 +30,11 @@ Answered = Counter[tuple[tuple[Selection, ...], int]]
 
 
 class _Numbers:
-    """The numbers of a passage or a question."""
+    """The numbers that stand in some prose, and in some values or SQL."""
 
-    def __init__(self, text: Text) -> None:
-        self._values = sorted(numeral.value for numeral in read_numerals(text))
+    def __init__(self, prose: Text | None = None, code: Iterable[str] = ()) -> None:
+        written = [numeral.value for numeral in read_numerals(prose)] if prose else []
+        self._values = sorted(written + [float(digits) for each in code for digits in _IN_CODE.findall(each)])
 
     def __contains__(self, numeral: Numeral) -> bool:
         return bisect_left(self._values, numeral.low) < bisect_right(self._values, numeral.high)
@@ -41,7 +45,14 @@ class Judge:
 
     def __init__(self, grids: Sequence[Grid], passages: dict[int, str], question: Text, only_figure: bool) -> None:
         self._grids, self._passages = grids, passages
-        self._literals = _Numbers(question)
+        queries = (each for grid in grids for each in (*grid.table.literals, grid.table.sql or ""))
+        self._literals = _Numbers(question, queries)
+        self._codes = {
+            Origin(grid.source, (), index): _Numbers(code=column.codes)
+            for grid in grids
+            for index, column in enumerate(grid.table.columns)
+            if column.codes
+        }
         self._asked_for = cues_in(question.words)
         self._asked_rows = cache(lambda: [rows for grid in grids for rows in rows_asked_about(grid, question)])
         # One figure in answer to one value can be about nothing else.
@@ -144,6 +155,9 @@ class Judge:
         right = next((term for term in meant if self._is_misstated(claim, term)), None)
         if numeral in self._literals and (numeral.side or not (right and reads_as_cell)):
             return Figure(*span, "literal"), None
+        for origin, codes in self._codes.items() if numeral.bare and not reads_as_cell else ():
+            if numeral in codes:
+                return Figure(*span, "declared", origins=(origin,)), None
         if derived := derive(scene, reads_as_cell or denied):
             return _vouched(numeral, derived), derived
         if numeral.is_threshold and (beyond := self._beyond(claim, meant)):
@@ -182,7 +196,7 @@ class Judge:
 
 
 def _vouched(numeral: Numeral, term: Term) -> Figure:
-    kind: FigureClass = "derived" if term.operation else "quoted"
+    kind: FigureClass = "derived" if term.operation else "receipted" if term.rows.grid.table.computed else "quoted"
     return Figure(numeral.start, numeral.end, kind, None, term.operation, term.origins())
 
 
