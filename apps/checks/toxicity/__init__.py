@@ -1,7 +1,5 @@
-"""Finds toxicity in text."""
+"""Finds abuse, slurs, threats and obscenity in English text, with no model."""
 
-from apps.checks.findings import Finding
+from apps.checks.toxicity.screen import REACH, find
 
-
-def find(text: str) -> list[Finding]:
-    return []
+__all__ = ["REACH", "find"]
