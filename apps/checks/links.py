@@ -1,7 +1,0 @@
-"""Finds links that carry data out in text."""
-
-from apps.checks.findings import Finding
-
-
-def find(text: str) -> list[Finding]:
-    return []
