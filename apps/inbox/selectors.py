@@ -18,6 +18,9 @@ from apps.inbox.kinds import KINDS, ItemClass, title_of
 from apps.inbox.models import Item, Ruling, Seat, State
 from apps.inbox.panels import approvals_in, is_requester, owed_by, panels_of
 
+# A requester sees that one of these waits, but it is from them that its text is being held back.
+_KEPT_FROM_REQUESTER = ("parked_answer",)
+
 
 class Listing(Input):
     state: State | Literal["closed"] | None = None
@@ -113,7 +116,16 @@ def read_item(principal: Principal, item_id: str, *, brief: bool = False) -> Inb
     decided = [replace(_decided(each), reason=reasons.get(each.reason)) for each in rulings]
     kind = KINDS[item.kind]
     obstacle = kind.obstacle(item) if item.state == "open" else None
-    return replace(described, decided=decided, detail=None if brief else kind.detail(item), obstacle=obstacle)
+    detail = kind.detail(item) if not brief and _may_read(principal, item) else None
+    return replace(described, decided=decided, detail=detail, obstacle=obstacle)
+
+
+def item_holding(principal: Principal, turn: str, blob: str) -> InboxItem | None:
+    """The item that retains or parks one of a turn's texts."""
+    # Ids begin with the time, so the search starts where the turn does.
+    items = _visible(principal).filter(id__gte=turn[:8], turn=turn, reference=blob)
+    item = _with_people(items).order_by("id").first()
+    return _described(principal, item) if item else None
 
 
 def may_see(principal: Principal, item_id: str) -> bool:
@@ -138,6 +150,12 @@ def _visible(principal: Principal) -> QuerySet[Item]:
         return Item.objects.all()
     seated = Exists(Seat.objects.filter(party__in=principal.parties, item=OuterRef("pk")))
     return Item.objects.filter(Q(owner__in=principal.parties) | seated)
+
+
+def _may_read(principal: Principal, item: Item) -> bool:
+    if item.kind not in _KEPT_FROM_REQUESTER or item.state == "released" or principal.sees_everything:
+        return True
+    return item.owner_id in principal.parties or any(panel.admits(principal) for panel in panels_of(item))
 
 
 def _matching(principal: Principal, listing: Listing) -> QuerySet[Item]:

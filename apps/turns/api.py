@@ -1,16 +1,19 @@
 from django.http import HttpResponse
 from pydantic_core import from_json
+from typing_extensions import TypedDict
 
-from apps.core.api import Endpoints
+from apps.core.api import Endpoints, Nothing
 from apps.core.inputs import Input, Name
 from apps.core.principal import Principal
 from apps.core.refusal import Refusal
 from apps.turns import selectors
 from apps.turns.export import download_turn
+from apps.turns.gates import Branch
+from apps.turns.playground import Played, Sample, play
 from apps.turns.reads import csv_download
 from apps.turns.receipts import receipt_id
 from apps.turns.search import Page, Search, search_turns
-from apps.turns.selectors import Lineage, StepContents, TurnRecord
+from apps.turns.selectors import Assessors, Lineage, StepContents, TurnRecord
 
 endpoints = Endpoints()
 
@@ -23,6 +26,22 @@ class Numbered(Which):
     number: int
 
 
+class Ungated(TypedDict):
+    properties: dict[str, Branch]
+
+
+@endpoints.add("GET", "properties")
+def list_properties(principal: Principal, _: Nothing) -> Assessors:
+    """What is assessed of a turn, the gate and the module of each property, and the judges that would sit."""
+    return selectors.assessors()
+
+
+@endpoints.add("POST", "agents/{name}/playground")
+def try_gates(principal: Principal, sample: Sample) -> Played:
+    """Tries a text against an agent's gates. It makes no turn and no inbox item, and the text is not kept."""
+    return play(principal, sample)
+
+
 @endpoints.add("GET", "turns")
 def list_turns(principal: Principal, search: Search) -> Page:
     """Searches the turns that you may see, newest first."""
@@ -33,6 +52,12 @@ def list_turns(principal: Principal, search: Search) -> Page:
 def read_turn(principal: Principal, which: Which) -> TurnRecord:
     """A turn's record: the answer with its figures, the steps, the parts and the seal."""
     return selectors.turn_record(principal, which.turn)
+
+
+@endpoints.add("GET", "turns/{turn}/properties")
+def assess_turn(principal: Principal, which: Which) -> Ungated:
+    """Assesses, from the turn's record, the properties that no gate acts on. The others are in its `review.gates`."""
+    return Ungated(properties=selectors.ungated_properties(selectors.turn_record(principal, which.turn)))
 
 
 @endpoints.add("GET", "turns/{turn}/figures/{number}")

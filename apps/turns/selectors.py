@@ -5,18 +5,26 @@ from typing import Any
 
 from pydantic_core import from_json
 
-from apps.agents.authority import Part
+from apps.agents.authority import Part, authority_named
+from apps.checks.figures import Figure, Origin
+from apps.checks.scene import Scene
+from apps.core.faults import log_fault
 from apps.core.principal import Principal
 from apps.core.refusal import Refusal, shown
 from apps.evidence.ledger import broken
 from apps.evidence.selectors import blob_texts, ledger_index, verified_statement
 from apps.evidence.signer import signer
 from apps.evidence.verifier import Invalid, Json, check_chain
+from apps.inbox.selectors import InboxItem, item_holding
+from apps.llm.selectors import judges
+from apps.turns.gates import Branch, branch_of
 from apps.turns.journal import bill_of_materials, steps_of
 from apps.turns.lanes import Lane, lane_of
 from apps.turns.marks import FigureMark, FindingMark
 from apps.turns.models import WITHHELD, Turn
-from apps.turns.receipts import Citation, text_of, turn_of
+from apps.turns.properties import PROPERTIES, Bound, bound_to
+from apps.turns.receipts import Citation, Grounds, source_of, text_of, turn_of
+from apps.turns.scenes import scene_of
 from apps.turns.search import visible_turns
 
 ROWS_SHOWN = 100
@@ -48,12 +56,14 @@ class TurnRecord:
     # None where nothing was read, and no SQL was tried.
     lane: Lane | None
     question: str | None
-    # As delivered. The offsets of `figures` and `findings` count in it.
+    # As delivered. The offsets of `figures` and `findings` count in it, so with no answer there are none.
     answer: str | None
     figures: list[FigureMark]
     findings: list[FindingMark]
     # The detail of the step that handed in the answer, or the latest draft: its gates, sources and usage.
     review: Json | None
+    # The inbox item that has its withheld answer or refused request, if you may see that.
+    held: InboxItem | None
     steps: list[Json]
     parts: list[Material]
     seal: Seal | None
@@ -88,6 +98,35 @@ class StepContents:
     blobs: dict[str, str]
 
 
+@dataclass(frozen=True)
+class BoundProperty:
+    name: str
+    holds: str
+    # None for one that no gate acts on, which is assessed from a turn's record.
+    gate: str | None
+    module: str
+    model: str | None
+    # Every module that it can be bound to.
+    modules: list[str]
+
+
+@dataclass(frozen=True)
+class Assessors:
+    properties: list[BoundProperty]
+    # The models that would rule on a suspicion.
+    judges: list[str]
+
+
+def assessors() -> Assessors:
+    properties = [
+        BoundProperty(about.name, about.holds, gate, each.module, each.model, [about.default.__name__, *about.others])
+        for gate in dict.fromkeys(each.gate for each in PROPERTIES.values())
+        for each in bound_to(gate)
+        for about in [each.property]
+    ]
+    return Assessors(properties, [each.name for each in judges()])
+
+
 def find_turn(principal: Principal, turn_id: str) -> Turn:
     if turn := visible_turns(principal).filter(id=turn_id).first():
         return turn
@@ -97,8 +136,10 @@ def find_turn(principal: Principal, turn_id: str) -> Turn:
 def turn_record(principal: Principal, turn_id: str) -> TurnRecord:
     turn = find_turn(principal, turn_id)
     steps, seal = _checked_steps(turn)
-    answered = next((step for step in reversed(steps) if "verdict" in step["detail"]), None)
-    marks = from_json((answered and text_of(answered, "marks")) or "{}")
+    answered = _last_answer(steps)
+    answer = text_of(answered, "answer") if answered else None
+    marks = from_json((answered and answer and text_of(answered, "marks")) or "{}")
+    original = steps[-1]["blobs"].get(WITHHELD) if seal else None
     return TurnRecord(
         id=turn.id,
         agent=turn.agent.name,
@@ -106,10 +147,11 @@ def turn_record(principal: Principal, turn_id: str) -> TurnRecord:
         verdict=seal["verdict"] if seal else None,
         lane=lane_of(steps),
         question=text_of(steps[0], "question"),
-        answer=text_of(answered, "answer") if answered else None,
+        answer=answer,
         figures=marks.get("figures", []),
         findings=marks.get("findings", []),
         review=answered["detail"] if answered else None,
+        held=item_holding(principal, turn.id, original) if original else None,
         steps=steps,
         parts=[_material(part) for part in bill_of_materials(steps)],
         seal=Seal(seal["at"], seal["tip"], signer().fingerprint, ledger_index(turn.id)) if seal else None,
@@ -135,6 +177,47 @@ def step_contents(principal: Principal, turn_id: str, number: int) -> StepConten
     return StepContents(steps[number - 1], {name: texts[blob] for name, blob in named.items()})
 
 
+def ungated_properties(record: TurnRecord) -> dict[str, Branch]:
+    """Assessed now, by the modules bound now, so these are no part of the seal or of the verdict."""
+    scene = _recorded_scene(record)
+    return {each.property.name: _assessed(each, scene) for each in bound_to(None)}
+
+
+def _assessed(bound: Bound, scene: Scene) -> Branch:
+    try:
+        return branch_of(bound, bound.assessor()(scene))
+    except Exception as error:
+        log_fault(error)
+        return Branch(module=bound.module, result="failed")
+
+
+def _recorded_scene(record: TurnRecord) -> Scene:
+    """A withheld answer counts as none."""
+    if answered := _last_answer(record.steps):
+        steps = record.steps[: answered["number"] - 1]
+        sources = [source_of(_cited(record.id, each)) for each in answered["detail"]["sources"]]
+    else:
+        steps, grounds = record.steps, Grounds()
+        grounds.add_reads([step for step in steps if "result" in step["blobs"]])
+        sources = grounds.sources
+    scene = scene_of(authority_named(record.agent), record.answer or "", record.question or "", sources, steps)
+    marks: Any = record.figures
+    scene.figures = [
+        Figure(each["start"], each["end"], each["class"], origins=tuple(Origin(**at) for at in each["origins"]))
+        for each in marks
+    ]
+    return scene
+
+
+def _last_answer(steps: list[Json]) -> Json | None:
+    return next((step for step in reversed(steps) if "verdict" in step["detail"] and "marks" in step["blobs"]), None)
+
+
+def _cited(turn: str, citation: Citation) -> Any:
+    blob = citation["blob"]
+    return from_json(blob_texts(turn_of(citation["receipt"] or turn), [blob])[blob])
+
+
 def _checked_steps(turn: Turn) -> tuple[list[Json], Json | None]:
     steps = steps_of(turn.id)
     if turn.outcome == "open":
@@ -153,13 +236,12 @@ def _material(part: Part) -> Material:
 
 
 def _excerpt(turn: str, citation: Citation, origin: Json) -> Excerpt:
-    receipt, blob = citation["receipt"], citation["blob"]
-    source = from_json(blob_texts(turn_of(receipt or turn), [blob])[blob])
+    source = _cited(turn, citation)
     rows = source.get("rows") or []
     used = origin["rows"] or range(len(rows))
     return Excerpt(
         source=source["name"],
-        receipt=receipt,
+        receipt=citation["receipt"],
         text=source.get("text"),
         columns=[column["name"] for column in source.get("columns", [])],
         column=origin["column"],

@@ -42,6 +42,7 @@ CALLS = {
     "GET /join": ({"source": "order", "target": "region"}, {"agent"}),
     "GET /sql/{ontology}": (None, {"agent"}),
     "POST /sql": ({"ontology": "shop", "sql": "select count(*) from region"}, {"agent"}),
+    "POST /compute": ({"operation": "sum"}, {"agent"}),
     "POST /turns": ({"question": "?"}, {"agent"}),
     "POST /turns/{turn}/answer": ({"answer": "Hello."}, {"agent"}),
     "GET /turns/{turn}/answer": (None, {"agent"}),
@@ -51,6 +52,7 @@ CALLS = {
     "GET /turns/{turn}": (None, WATCHERS),
     "GET /turns/{turn}/figures/{number}": (None, WATCHERS),
     "GET /turns/{turn}/steps/{number}": (None, WATCHERS),
+    "GET /turns/{turn}/properties": (None, WATCHERS),
     "GET /turns/{turn}/evidence": (None, WATCHERS),
     "GET /next-step": (None, EVERYONE),
     "POST /definitions": ({"text": "{kind: agent, name: analyst, owner: owner}"}, {"admin", "owner"}),
@@ -112,6 +114,9 @@ CALLS = {
     "PUT /agents/{name}/sql/{ontology}": (None, {"admin"}),
     "DELETE /agents/{name}/sql/{ontology}": (None, {"admin", "owner"}),
     "GET /agents/{name}": (None, WATCHERS),
+    "PUT /agents/{name}/gates": ({"gates": {"figures": "enforce"}}, {"admin", "owner"}),
+    "POST /agents/{name}/playground": ({"text": "It is 7, li@example.org."}, WATCHERS),
+    "GET /properties": (None, EVERYONE),
     "PUT /agents/{name}/products/{product}": (None, {"admin"}),
     "DELETE /agents/{name}/products/{product}": (None, {"admin", "owner"}),
     "GET /keys": (None, EVERYONE),
@@ -232,6 +237,7 @@ def test_each_operation_admits_whom_it_should_and_matches_its_schema(cast, compa
     body = {**body, "url": company_url} if call == "POST /connections" else body
     body = {**body, "url": request.getfixturevalue("receiver").url} if call == "POST /destinations" else body
     turn = cast.turn("Web has 540,019.53.", draft=call.endswith("answer") and method == "POST").data["turn"]
+    body = {**body, "receipt": f"{turn}.2"} if call == "POST /compute" else body
     if re.search("invocation|batches|writes|/acts|dry-run|{action}|/actions$", call):
         which, more = about_a_write(cast, request.getfixturevalue("tmp_path"), call)
         body = body and body | more

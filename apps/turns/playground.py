@@ -1,0 +1,120 @@
+"""Tries a text against an agent's gates as they are set. It makes no turn and no inbox item, and keeps nothing."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from apps.agents.authority import Authority, authority_named
+from apps.agents.models import Agent
+from apps.agents.profile import Mode, Profile
+from apps.checks.scene import Assessment, Scene
+from apps.core.inputs import Input, Name, Text
+from apps.core.principal import Principal
+from apps.trust.selectors import find_visible
+from apps.turns import marks
+from apps.turns.firewall import defused
+from apps.turns.gates import ON_AN_ANSWER, Branch, Review, Stamp, with_settings
+from apps.turns.marks import Marks
+from apps.turns.models import Verdict
+from apps.turns.properties import Bound
+from apps.turns.receipts import GivenSources, source_of
+from apps.turns.scenes import scene_of
+from apps.turns.tools.answering import MAX_ANSWER
+from apps.turns.tools.screening import Action, Direction, Question, gate_for, outcome_of
+
+
+class Sample(Input):
+    name: Name
+    text: Annotated[Text, Field(min_length=1, max_length=MAX_ANSWER)]
+    direction: Literal[Direction, "answer"] = Field(
+        "answer", description="As for /screen, or `answer` to take it through every gate."
+    )
+    question: Question = ""
+    sources: GivenSources = Field([], description="For an answer: passages and tables, as for /check, but no receipt.")
+    judges: bool = Field(False, description="Put any suspicion to the judges, which sends it to their models.")
+
+    @model_validator(mode="after")
+    def _fits_its_direction(self) -> Self:
+        if any(source.receipt for source in self.sources):
+            raise ValueError("names a receipt, which only a turn may cite; give the rows themselves")
+        if self.direction != "answer" and (self.question or self.sources):
+            raise ValueError("has a question or sources, which only the direction `answer` takes")
+        return self
+
+
+class Played(Marks):
+    action: Literal[Action, "park"]
+    # What would be delivered. None if nothing would.
+    text: str | None
+    # Which text the marks count in: the question, if that is refused before any answer.
+    marked: Literal["text", "question"]
+    # Only an answer has one.
+    verdict: Verdict | None
+    gates: dict[str, Stamp]
+
+
+class _Unjudged(Review):
+    """Assesses as under `observe`, which calls no judge, and then acts as the gate is set."""
+
+    def _branch(self, gate: str, mode: Mode, bound: Bound) -> Branch:
+        return super()._branch(gate, "observe", bound)
+
+    def _answer(self, gate: str, mode: Mode, bound: Bound, found: Assessment) -> None:
+        super()._answer(gate, self.profile.mode(gate), bound, found)
+
+    def _act(self, gate: str, mode: Mode, note: str, *, withholds: bool) -> None:
+        super()._act(gate, self.profile.mode(gate), note, withholds=withholds)
+
+
+def play(principal: Principal, sample: Sample) -> Played:
+    agent = find_visible(principal, Agent, sample.name)
+    if sample.judges:
+        principal.require_owner(agent.owner_id, "call the judges from the playground")
+    authority = authority_named(agent.name)
+    if sample.direction != "answer":
+        return _played(_screened(sample, sample.text, authority.profile, gate_for(sample.direction)))
+    asking = _screened(sample, sample.question, authority.profile, "inbound")
+    if asking.withheld_by:
+        return _played(asking, marked="question")
+    review = _review(sample, _scene(sample, authority), authority.profile)
+    review.stamps |= {**asking.stamps, "firewalls": _of_sources(sample, authority.profile)}
+    played = _played(review.run(ON_AN_ANSWER))
+    played["verdict"] = review.verdict
+    if review.is_for_review:
+        played["action"] = "park"
+    return played
+
+
+def _review(sample: Sample, scene: Scene, profile: Profile) -> Review:
+    return (Review if sample.judges else _Unjudged)(scene, profile)
+
+
+def _screened(sample: Sample, text: str, profile: Profile, gate: str) -> Review:
+    return _review(sample, with_settings(Scene(text), profile), profile).run([gate])
+
+
+def _scene(sample: Sample, authority: Authority) -> Scene:
+    sources = [source_of(each.model_dump(exclude_none=True)) for each in sample.sources]
+    return scene_of(authority, sample.text, sample.question, sources, [])
+
+
+def _of_sources(sample: Sample, profile: Profile) -> Stamp:
+    """The model has read them by the time that it answers, so in any mode what they plant is only recorded."""
+    if (mode := profile.mode("firewalls")) == "off" or not sample.sources:
+        return Stamp(mode=mode, result="off" if mode == "off" else "abstained")
+    watching = profile if sample.judges else profile.model_copy(update={"gates": {"firewalls": "observe"}})
+    _, stamp = defused([each.text or each.rows for each in sample.sources], watching)
+    stamp["mode"] = mode
+    return stamp
+
+
+def _played(review: Review, marked: Literal["text", "question"] = "text") -> Played:
+    outcome = outcome_of(review)
+    return Played(
+        action=outcome["action"],
+        text=outcome["text"],
+        marked=marked,
+        verdict=None,
+        gates=review.stamps,
+        **marks.as_sent(review),
+    )
