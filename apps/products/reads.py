@@ -6,7 +6,7 @@ from typing import Any
 from typing_extensions import TypedDict
 
 from apps.core.refusal import Refusal
-from apps.ontology.facts import Named
+from apps.ontology.facts import Attribute, Named
 from apps.products.compiler.blueprint import Blueprint
 from apps.products.compiler.paths import Hop
 from apps.products.compiler.plan import Plan
@@ -34,6 +34,8 @@ class Result:
     columns: list[ResultColumn]
     rows: list[Any]
     truncated: bool
+    # For each column, what its stored values mean.
+    codes: list[dict[str, str]]
 
     @property
     def additive(self) -> bool:
@@ -48,9 +50,10 @@ def run(blueprint: Blueprint, warehouse: Warehouse, plan: Plan) -> Result:
     if written.guarded and carriers and (place := carriers[0][-1]):
         raise _unsound(blueprint, written.guarded[place - 1])
     described = _columns(blueprint, plan)
-    decoders = [blueprint.dialect.decoder(shape) for shape, _ in described]
+    decoders = [blueprint.dialect.decoder(shape) for shape, _, _ in described]
     kept = decoded(rows[: plan.limit], decoders) if written.guarded or any(decoders) else rows[: plan.limit]
-    return Result(plan, written.sql, [column for _, column in described], kept, len(rows) > plan.limit)
+    codes = [fact.codes if isinstance(fact, Attribute) else {} for _, fact, _ in described]
+    return Result(plan, written.sql, [column for _, _, column in described], kept, len(rows) > plan.limit, codes)
 
 
 def _unsound(blueprint: Blueprint, hop: Hop) -> Refusal:
@@ -65,7 +68,7 @@ def _unsound(blueprint: Blueprint, hop: Hop) -> Refusal:
     return Refusal("duplicate_keys", message, status=409)
 
 
-def _columns(blueprint: Blueprint, plan: Plan) -> list[tuple[Shape, ResultColumn]]:
+def _columns(blueprint: Blueprint, plan: Plan) -> list[tuple[Shape, Named, ResultColumn]]:
     overlapping = plan.overlapping()
     kinds: list[tuple[Shape, Named, bool]] = [
         (
@@ -82,6 +85,10 @@ def _columns(blueprint: Blueprint, plan: Plan) -> list[tuple[Shape, ResultColumn
             (formula.shape, blueprint.metrics.get(name, _NO_WORDS), formula.additive and name not in overlapping)
         )
     return [
-        (shape, ResultColumn(name=name, type=shape.type, label=fact.label, synonyms=fact.synonyms, additive=additive))
+        (
+            shape,
+            fact,
+            ResultColumn(name=name, type=shape.type, label=fact.label, synonyms=fact.synonyms, additive=additive),
+        )
         for name, (shape, fact, additive) in zip(plan.names, kinds, strict=True)
     ]

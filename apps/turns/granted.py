@@ -64,6 +64,9 @@ def closed_by_row_rules(authority: Authority, grant: SqlGrant, edition: Edition)
 def still_served(authority: Authority, step: Json) -> bool:
     """Whether a recorded read is within today's grants, and was under any row rule that holds today."""
     read, grants = step["detail"], authority.grants
+    if step["tool"] == "compute":
+        # It read nothing itself. Each result behind it is weighed in its own right.
+        return True
     try:
         if "actions" in read:
             # A diff is not weighed against row rules again, so it is cited only where none covers it.

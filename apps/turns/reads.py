@@ -1,6 +1,6 @@
 """What every read shares, whether a product compiled its statement or the agent wrote it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NotRequired
 
 import orjson
@@ -14,6 +14,7 @@ from apps.core.spreadsheet import to_csv
 from apps.evidence.services import Salted
 from apps.evidence.verifier import Json
 from apps.ontology.editions import OntologyStanding
+from apps.ontology.filters import Filter
 from apps.products.reads import ResultColumn
 from apps.turns.table import Call, Done
 from apps.warehouse.engine import too_large
@@ -50,9 +51,15 @@ def served(
     detail: Json,
     blobs: Sequence[Salted],
     parts: Sequence[Part] = (),
+    literals: Iterable[str],
+    codes: Sequence[Mapping[str, str]],
+    computed: bool = False,
 ) -> Done[Read]:
-    """Keeps the rows as the step's `result`, which makes them a source for the answer under that name."""
-    kept, count = orjson.dumps({"name": name, **read}), len(read["rows"])
+    """Keeps the rows as the step's `result`, which makes them a source for the answer under that name.
+    The numbers that the request held, and each column's codes, are kept for tracing figures and are not replied."""
+    columns = [{**each, "codes": own} if own else each for each, own in zip(read["columns"], codes, strict=True)]
+    tracing = {"columns": columns, "literals": list(dict.fromkeys(literals)), "computed": computed}
+    kept, count = orjson.dumps({"name": name, **read, **tracing}), len(read["rows"])
     if len(kept) > MAX_RESULT_BYTES:
         raise too_large(MAX_RESULT_BYTES)
     if read["truncated"]:
@@ -65,6 +72,11 @@ def served(
         blobs=[*blobs, Salted.of("result", kept.decode())],
         parts=parts,
     )
+
+
+def filter_values(filters: Iterable[Filter]) -> list[str]:
+    listed = (each.value if isinstance(each.value, list) else [each.value] for each in filters)
+    return [str(value) for values in listed for value in values if value is not None]
 
 
 def csv_download(read: Read, receipt: str) -> HttpResponse:

@@ -18,7 +18,7 @@ from apps.evidence.services import Salted
 from apps.evidence.verifier import Json
 from apps.ontology.signal import Signal, weakest
 from apps.turns.granted import still_served
-from apps.turns.journal import steps_of
+from apps.turns.journal import bill_of_materials, steps_of
 from apps.turns.table import Call, EndUser
 
 MAX_SOURCES = 200
@@ -82,7 +82,7 @@ class Grounds:
 
     @property
     def parts(self) -> list[Part]:
-        return [part for step in self.reads for part in step["parts"] if part["kind"] in ("product", "ontology")]
+        return resting_parts(self.reads)
 
     def add_reads(self, steps: Sequence[Json]) -> None:
         """The steps are all of one turn."""
@@ -108,6 +108,11 @@ def receipt_id(step: Json) -> str:
 
 def turn_of(receipt: str) -> str:
     return receipt.partition(".")[0]
+
+
+def resting_parts(reads: Iterable[Json]) -> list[Part]:
+    parts = bill_of_materials(list(reads))
+    return [part for part in parts if part["kind"] in ("product", "ontology")]
 
 
 def text_of(step: Json, name: str) -> str | None:
@@ -151,15 +156,31 @@ def source_of(content: Json) -> Source:
 
 
 def gather(call: Call, steps: Sequence[Json], given: Sequence[GivenSource]) -> Grounds:
-    """The turn's own reads, then what the host names."""
+    """The turn's own reads, then what the host names. A computed result brings the results behind it."""
     grounds = Grounds()
-    grounds.add_reads([step for step in steps if "result" in step["blobs"]])
+    own = [step for step in steps if "result" in step["blobs"]]
+    grounds.add_reads(own)
+    for receipt in dict.fromkeys(each for step in own for each in _behind(step) if turn_of(each) != call.turn):
+        grounds.add_reads([step for step in steps_of(turn_of(receipt)) if receipt_id(step) == receipt])
     for source in given:
         if source.receipt is None:
             grounds.add_handed_in(source)
         else:
-            grounds.add_reads([_cited_read(call, source.receipt)])
+            for step in cited_reads(call, [source.receipt]):
+                grounds.add_reads([step])
     return grounds
+
+
+def cited_reads(call: Call, receipts: Iterable[str]) -> list[Json]:
+    """The steps that the receipts name, then every one behind those that were computed. All must be fit to cite."""
+    steps = {receipt: _cited_read(call, receipt) for receipt in receipts}
+    behind = dict.fromkeys(each for step in steps.values() for each in _behind(step) if each not in steps)
+    return [*steps.values(), *(_cited_read(call, receipt) for receipt in behind)]
+
+
+def _behind(step: Json) -> list[str]:
+    """A computed step lists them all, however many steps back."""
+    return [source["receipt"] for source in step["detail"].get("sources", ())]
 
 
 def _cited_read(call: Call, receipt: str) -> Json:

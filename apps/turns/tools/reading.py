@@ -12,7 +12,7 @@ from apps.products.description import Description, describe, facts_used
 from apps.products.drift import watched_run
 from apps.products.hints import near_values
 from apps.turns.granted import granted_product, resting_on
-from apps.turns.reads import OfAnOntology, Read, require_room, served
+from apps.turns.reads import OfAnOntology, Read, filter_values, require_room, served
 from apps.turns.table import Call, Done, InTurn, tool
 from apps.warehouse.client import warehouse_at
 
@@ -87,7 +87,17 @@ def query_product(call: Call, given: ProductQuery) -> Done[Read]:
     if overlapping := planned.overlapping():
         hints.append(f"These groups overlap, so do not add up {', '.join(sorted(overlapping))} across them.")
     read = Read(columns=result.columns, rows=result.rows, truncated=result.truncated, additive=result.additive)
-    done = served(given.product, read, hints=hints, detail=detail, blobs=blobs, parts=[product.part])
+    literals = filter_values(given.filters) + ([str(given.limit)] if "limit" in given.model_fields_set else [])
+    done = served(
+        given.product,
+        read,
+        hints=hints,
+        detail=detail,
+        blobs=blobs,
+        parts=[product.part],
+        literals=literals,
+        codes=result.codes,
+    )
     return resting_on(done, product.edition, facts_used(blueprint, planned))
 
 

@@ -1,5 +1,7 @@
 """Tools for an agent's own SQL."""
 
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import Annotated, NotRequired
 
 from pydantic import Field, StrictInt
@@ -19,7 +21,7 @@ from apps.turns.reads import MAX_RESULT_BYTES, OfAnOntology, Read, require_room,
 from apps.turns.table import Call, Done, InTurn, tool
 from apps.warehouse.catalogue import NUMBERS, ValueType
 from apps.warehouse.client import warehouse_at
-from apps.warehouse.gate import MAX_CHARACTERS, Relation, Scope, admit
+from apps.warehouse.gate import MAX_CHARACTERS, Relation, Scope, Statement, admit
 
 # Past this many, the tables are listed without their columns, so that the reply fits in a model's context.
 COLUMNS_LISTED = 500
@@ -110,8 +112,25 @@ def run_sql(call: Call, given: Select) -> Done[Read]:
             "sql_hash": text.digest,
         },
         blobs=[text],
+        literals=[*_numbers(statement), *([str(given.limit)] if "limit" in given.model_fields_set else [])],
+        codes=[_codes(column["name"], statement, edition.visible) for column in columns],
     )
     return resting_on(done, edition, [fact_id("entity", name) for name in statement.entities])
+
+
+def _numbers(statement: Statement) -> Iterator[str]:
+    """Not the places of columns, as in GROUP BY 1, 2."""
+    is_listing = False
+    for before, each in pairwise(statement.lexemes):
+        is_listing = before.bare == "by" or (is_listing and before.bare not in ("(", "select"))
+        if each.kind == "number" and not (is_listing and before.bare in ("by", ",")):
+            yield each.text
+
+
+def _codes(column: str, statement: Statement, facts: Facts) -> dict[str, str]:
+    """Those of the one attribute with that name among the statement's tables."""
+    namesakes = [found for name in statement.entities if (found := facts.entities[name].attributes.get(column))]
+    return namesakes[0].codes if len(namesakes) == 1 else {}
 
 
 def _granted(call: Call, name: str) -> tuple[SqlGrant, Edition, Scope]:
