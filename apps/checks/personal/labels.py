@@ -36,18 +36,21 @@ class Label:
 
 
 def last_label(text: str) -> Label | None:
-    words = [word.lower() for word in _WORD.findall(text)]
+    # Two empty words in front, so that every word ends a phrase of three.
+    words = ["", "", *map(str.lower, (_ASCII_WORD if text.isascii() else _WORD).findall(text))]
     direct, past_a_value = True, False
-    for end in range(len(words), 0, -1):
-        for start in range(max(end - 3, 0), end):
-            meaning = _MEANINGS.get("".join(words[start:end]))
+    for last in range(len(words) - 1, 1, -1):
+        word = words[last]
+        pair = words[last - 1] + word
+        for phrase in (words[last - 2] + pair, pair, word):
+            meaning = _MEANINGS.get(phrase)
             # In "call about the order on ...", what follows is not the order's number.
             if meaning and not (meaning[0] == "impersonal" and words[-1] in ("at", "on")):
                 return Label(*meaning, direct)
         # A label carries along a list of values, but not past a value into other words.
-        if words[end - 1].isdigit() or words[end - 1] == "\n":
+        if word.isdigit() or word == "\n":
             past_a_value = True
-        elif words[end - 1] not in _LINKS:
+        elif word not in _LINKS:
             direct = False
         if past_a_value and not direct:
             break
@@ -75,6 +78,8 @@ _LINKS = frozenset(LINKS.split())
 # Scripts without spaces have no word breaks to find, so their labels are spelled out and the rest is skipped.
 _UNSPACED_LABELS = "|".join(filter(re.compile(f"[{UNSPACED}]").match, _MEANINGS))
 _WORD = re.compile(rf"{_UNSPACED_LABELS}|[A-Z]?[^\W\d_A-Z{UNSPACED}]+|[A-Z]+(?![a-z]{{2}})|\d+|\n")
+# The same on ASCII, and quicker.
+_ASCII_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z]{2})|[0-9]+|\n")
 _TOPICS = [topic for topic in NAMES if topic != "impersonal"]
 _MENTIONS = re2.Set.SearchSet()
 for _topic in _TOPICS:

@@ -60,7 +60,7 @@ def _familiar(context: Context, start: int, end: int) -> Span | None:
 
 def _labelled(context: Context, start: int, end: int) -> Span | None:
     value = context.text[start:end].partition("x")[0].rstrip(" e")
-    if not context.stands_alone(start, end) or _DATE_OR_RANGE.fullmatch(value):
+    if _DATE_OR_RANGE.fullmatch(value) or not context.stands_alone(start, end):
         return None
     if not 7 <= (length := len(_NOT_DIGIT.sub("", value))) <= 15:
         return None

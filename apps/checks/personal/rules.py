@@ -14,7 +14,7 @@ Span = tuple[int, int]
 
 _REACH = 64
 _GENERIC_HEADERS = ("", "value", "details")
-_SENTENCE_END = re.compile(r"(?<=[\w)]{4})[.!;] (?![Nn]umber|\Z)|\n\n(?=\S)|。")
+_SENTENCE_END = re.compile(r"[.!;](?<=[\w)]{4}.) (?![Nn]umber|\Z)|\n\n(?=\S)|。")
 _JOINED_BEFORE = re.compile(r"(?<=[A-Z\d]-)|(?<=\d\.)|(?<=[$€£¥₹])|(?<=[€£¥₹] )")
 _JOINED_AFTER = re.compile(r"[-.]\d|-[A-Z]+\d|%| ?(?:[€£]|USD|EUR|GBP)(?! ?\w*\d)")
 
@@ -25,6 +25,8 @@ class Context:
     def __init__(self, text: str) -> None:
         self.text = text
         self._header_labels: dict[str, Label | None] = {}
+        # By where the value starts. Several rules may ask about one.
+        self._labels: dict[int, Label | None] = {}
 
     @cached_property
     def _tables(self) -> Tables:
@@ -36,12 +38,16 @@ class Context:
 
     def support(self, topic: Topic, start: int) -> Support:
         """How firmly the value's column header, or the words before it, say that it is a `topic`."""
-        cell = self._tables.cell(start)
-        label = self._cell_label(*cell) if cell else last_label(_SENTENCE_END.split(self.before(start))[-1])
-        return label.support(topic) if label else Support.NONE
+        if start not in self._labels:
+            self._labels[start] = self._label(start)
+        return label.support(topic) if (label := self._labels[start]) else Support.NONE
 
     def before(self, start: int) -> str:
         return self.text[max(start - _REACH, 0) : start]
+
+    def _label(self, start: int) -> Label | None:
+        cell = self._tables.cell(start)
+        return self._cell_label(*cell) if cell else last_label(_SENTENCE_END.split(self.before(start))[-1])
 
     def _cell_label(self, header: str, cells: list[str]) -> Label | None:
         if header not in self._header_labels:

@@ -32,10 +32,9 @@ def _claims(folded: Folded) -> Iterator[Finding]:
         rule = _RULES[index]
         if rule.needs and rule.needs not in topics:
             continue
-        position = 0
-        while candidate := _PATTERNS[index].search(narrow, position):
-            start, position = candidate.span()
-            if span := rule.judge(context, start, position):
+        candidates = _PATTERNS[index].finditer(narrow)
+        while candidate := next(candidates, None):
+            if span := rule.judge(context, *candidate.span()):
                 yield Finding(rule.category, *folded.original_span(*span))
                 # A greedy candidate may have run on into the next value.
-                position = span[1]
+                candidates = _PATTERNS[index].finditer(narrow, span[1])
