@@ -8,15 +8,37 @@ from apps.checks.personal.folding import Folded
 
 # Scripts that put no spaces between words start here.
 _WORD = r"[^\W\u0e00-\U0010ffff]"
+_EDGE = f"(?:(?<!{_WORD})|(?!{_WORD}))"
+_SPACE = r"\s{1,4}"
+# A term has up to 200 characters, and each of its spaces may be written as four.
+REACH = 500
 
 
 def find_terms(text: str, terms: tuple[str, ...]) -> list[Finding]:
     folded = Folded(text)
-    return [Finding("term", *folded.original_span(*hit.span())) for hit in _pattern(terms).finditer(folded.text)]
+    return [Finding("term", *folded.original_span(*hit.span())) for hit in _whole(terms).finditer(folded.text)]
+
+
+def unfinished_term(text: str, terms: tuple[str, ...]) -> int:
+    """Where the text's last words begin a term, or else its length."""
+    folded = Folded(text)
+    hit = _begun(terms).search(folded.text, max(len(folded.text) - REACH, 0))
+    return folded.original_span(*hit.span())[0] if hit else len(text)
 
 
 @lru_cache(maxsize=256)
-def _pattern(terms: tuple[str, ...]) -> re.Pattern[str]:
-    words = (Folded(term).text.split() for term in sorted(terms, key=len, reverse=True))
-    spelled = "|".join(r"\s{1,4}".join(map(re.escape, each)) for each in words if each) or "(?!)"
-    return re.compile(f"(?:(?<!{_WORD})|(?!{_WORD}))(?:{spelled})(?:(?!{_WORD})|(?<!{_WORD}))", re.IGNORECASE)
+def _whole(terms: tuple[str, ...]) -> re.Pattern[str]:
+    spelled = "|".join("".join(each) for each in _pieces(terms)) or "(?!)"
+    return re.compile(f"{_EDGE}(?:{spelled}){_EDGE}", re.IGNORECASE)
+
+
+@lru_cache(maxsize=256)
+def _begun(terms: tuple[str, ...]) -> re.Pattern[str]:
+    begun = (first + "".join(rf"(?:\Z|{each})" for each in more[:-1]) for first, *more in _pieces(terms) if more)
+    return re.compile(rf"{_EDGE}(?:{'|'.join(begun) or '(?!)'})\Z", re.IGNORECASE)
+
+
+def _pieces(terms: tuple[str, ...]) -> list[list[str]]:
+    """Each term as a pattern to a character. The longest come first, so that a shorter one does not cut them off."""
+    plain = sorted(filter(None, (" ".join(Folded(term).text.split()) for term in terms)), key=len, reverse=True)
+    return [[_SPACE if each == " " else re.escape(each) for each in term] for term in plain]

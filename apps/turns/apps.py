@@ -22,5 +22,5 @@ class TurnsConfig(AppConfig):
         SETTINGS["binding"] = Setting(BindingDefinition, save_binding)
         for kind in (SURFACE_BREACH, DEFUSED, *held.KINDS):
             register(kind)
-        for module in ("reading", "describing", "selecting", "screening", "answering"):
+        for module in ("reading", "describing", "selecting", "computing", "screening", "answering", "streaming"):
             import_module(f"apps.turns.tools.{module}")

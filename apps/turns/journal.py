@@ -12,7 +12,7 @@ from apps.core.store import fetch, insert, writing
 from apps.evidence.services import Salted, keep_blobs, record, timestamp
 from apps.evidence.signer import encode
 from apps.evidence.verifier import Json, digest
-from apps.turns.models import Outcome, Step, Turn, Verdict
+from apps.turns.models import Chunk, Outcome, Step, Turn, Verdict
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,17 +66,27 @@ def extend(turn: str, entry: Entry, outcome: Outcome, verdict: Verdict | None) -
     step = _write(turn, number, digest(encode(earlier[-1])), entry, now)
     if outcome != "open":
         _seal([*earlier, step], outcome, verdict)
+        _forget_stream(turn)
     return step
 
 
-def abandon(idle_since: datetime, batch: int = 200) -> int:
+def touch(turn: str) -> int:
+    """Takes an open turn's lock for its caller's transaction, puts off its time-out, and returns its length."""
+    sql = "UPDATE turns_turn SET touched_at = %s WHERE id = %s AND outcome = 'open' RETURNING length"
+    if not (claimed := fetch(sql, datetime.now(UTC), turn)):
+        raise sealed(turn)
+    return int(claimed[0][0])
+
+
+def abandon(idle_since: datetime, batch: int = 200, **which: str) -> int:
     """Seals every open turn that has had no step since then, and returns how many there were."""
-    idle, count = Turn.objects.filter(outcome="open", touched_at__lt=idle_since), 0
+    idle, count = Turn.objects.filter(outcome="open", touched_at__lt=idle_since, **which), 0
     while turns := list(idle.values_list("id", flat=True)[:batch]):
         for turn in turns:
             with writing():
                 if idle.filter(id=turn).update(outcome="abandoned"):
                     _seal(steps_of(turn), "abandoned", None)
+                    _forget_stream(turn)
                     count += 1
     return count
 
@@ -121,6 +131,11 @@ def _write(turn: str, number: int, previous: str | None, entry: Entry, now: date
     insert(Step, {"turn_id": turn, "number": number, "body": encode(step).decode()})
     keep_blobs(turn, entry.blobs)
     return step
+
+
+def _forget_stream(turn: str) -> None:
+    if fetch("DELETE FROM turns_stream WHERE turn_id = %s RETURNING 1", turn):
+        Chunk.objects.filter(turn=turn).delete()
 
 
 def _seal(steps: list[Json], outcome: Outcome, verdict: Verdict | None) -> None:

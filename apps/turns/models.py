@@ -3,6 +3,7 @@ from typing import Literal
 from django.db import models
 
 from apps.agents.models import Agent
+from apps.core.secrets import WrappedField
 
 # `called` and `refused` end the one-step turn that a call outside any turn makes.
 Outcome = Literal["open", "answered", "called", "refused", "abandoned"]
@@ -46,6 +47,32 @@ class Step(models.Model):
 
     def __str__(self) -> str:
         return f"step {self.number} of turn {self.turn_id}"
+
+
+class Stream(models.Model):
+    """An answer that is still arriving. It and its chunks hold unmasked text, and are deleted with the turn's seal."""
+
+    turn = models.OneToOneField(Turn, models.PROTECT, primary_key=True)
+    # In code points.
+    received = models.PositiveIntegerField()
+    # The number of the step that began it.
+    step = models.PositiveIntegerField()
+    # Its `checks.stream.Window`.
+    wrapped = WrappedField()
+
+    def __str__(self) -> str:
+        return f"stream of turn {self.turn_id}"
+
+
+class Chunk(models.Model):
+    pk = models.CompositePrimaryKey("turn", "start")
+    turn = models.ForeignKey(Turn, models.PROTECT, db_index=False)
+    start = models.PositiveIntegerField()
+    # What came in, and what went out in reply.
+    wrapped = WrappedField()
+
+    def __str__(self) -> str:
+        return f"chunk at {self.start} of turn {self.turn_id}"
 
 
 class Binding(models.Model):

@@ -130,7 +130,7 @@ class _Attempt:
                 report_defused(self.authority, turn, f"the result of `{self.tool}`")
             signal = Json(confidence=done.signal.confidence, provenance=done.signal.provenance) if done.signal else {}
             done.detail |= signal
-            step = self._write(turn, done)
+            step = Json(turn=turn, number=done.part_of) if done.part_of else self._write(turn, done)
         receipt = {"id": receipt_id(step), "turn": turn, **done.detail}
         return Reply({**done.data, "turn": turn, "receipt": receipt}, done.status, done.hints, **signal)
 

@@ -65,6 +65,8 @@ class Done(Generic[Data]):
     verdict: Verdict | None = None
     # Replied in place of the data, once the step and whatever went with it have been committed.
     refusal: Refusal | None = None
+    # The number of an earlier step that this only carries on. Then no step is written, and the receipt is that one's.
+    part_of: int | None = None
 
 
 @dataclass(frozen=True, slots=True)

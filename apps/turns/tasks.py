@@ -5,8 +5,10 @@ from django.conf import settings
 from django.utils import timezone
 
 from apps.turns import journal
+from apps.turns.tools.streaming import stop_abandoned
 
 
 @shared_task
 def seal_abandoned_turns() -> int:
-    return journal.abandon(timezone.now() - timedelta(seconds=settings.ASSAY_TURN_TIMEOUT))
+    idle_since = timezone.now() - timedelta(seconds=settings.ASSAY_TURN_TIMEOUT)
+    return stop_abandoned(idle_since) + journal.abandon(idle_since)

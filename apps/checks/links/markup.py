@@ -9,19 +9,20 @@ from dataclasses import dataclass
 
 _IN_PARENTHESES = r"\((?:[^ \t\r\n()]|\([^ \t\r\n()]*+\))*+\)"
 _DESTINATION = rf"\s*+(?:<(?P<angled>[^<>\n]*+)>?|(?P<plain>(?:\\\S|[^ \t\r\n()]|{_IN_PARENTHESES})*+))"
-_INLINE = re.compile(rf"\({_DESTINATION}")
+_INLINE = re.compile(rf"\](?=(\({_DESTINATION}))")
 _LABEL = r"\[((?:\\.|[^\[\]\\]){1,999}+)\]"
 _REFERENCE = re.compile(_LABEL)
 _DEFINITION = re.compile(rf"^[ \t>*+\d.-]*+{_LABEL}:[\s>]*+{_DESTINATION}", re.MULTILINE)
-_BRACKET = re.compile(r"\\.|!?\[|\]|\n[ \t\r]*+\n")
-# These bind tighter than brackets, so one inside them does not end an image's words.
-_IN_AN_IMAGE = re.compile(rf"`[^`\n]*+`(?!`)|<[^<>\n]*+>|{_BRACKET.pattern}")
+_BLANK_LINE = re.compile(r"\n[ \t\r]*+\n")
+_IMAGE = re.compile(rf"!\[(?:\\.|(?!{_BLANK_LINE.pattern})[^\[\]`<\\])*+(?P<closed>\])?")
 
 _VALUE = r"""\s*+(?:"([^"]*+)"?|'([^']*+)'?|([^\s>]*+))"""
-_TAG = re.compile(rf"<([a-zA-Z][\w-]*+)(?=[\s/])(?:[^<>=\n]++|\n(?!\n)|={_VALUE})*+")
+_TAG_START = re.compile(r"<([a-zA-Z][\w-]*+)(?=[\s/])")
+_TAG = re.compile(rf"{_TAG_START.pattern}(?:[^<>=\n]++|\n(?!\n)|={_VALUE})*+")
 _ATTRIBUTE = re.compile(rf"([\w:-]++)(?:\s*+={_VALUE})?")
 _FETCHED = ("src", "srcset", "imagesrcset", "poster", "background", "data")
 _FOLLOWED = ("href", "xlink:href", "action", "formaction")
+_LOOSE_SOURCE = re.compile(rf"""(?i)\b(?:{"|".join(_FETCHED)})\s*+=[\s"']*+([^\s"'<>]++)""")
 _CANDIDATE = re.compile(r"[^\s,]\S*+(?<!,)|[^\s,]++")
 _STYLED = re.compile(r"""url\((?:["']|&quot;)?+([^\s"'()]*+)""", re.IGNORECASE)
 
@@ -47,8 +48,10 @@ class Markup:
         # From here on, more text could change what the targets are.
         self.open_from = len(text)
         self._image_labels: set[str] = set()
-        if "]" in text or "![" in text:
+        if "](" in text:
             self.targets += self._inline()
+        if "![" in text:
+            self.targets += self._images()
         if "]:" in text:
             self.targets += self._defined()
         if "<" in text:
@@ -59,42 +62,46 @@ class Markup:
             self.targets += (Target(*hit.span(1)) for hit in _BARE.finditer(text))
 
     def _inline(self) -> Iterator[Target]:
+        for link in _INLINE.finditer(self.text):
+            self._note_open(link.start(), link.end(1))
+            yield Target(*_destination(link))
+
+    def _images(self) -> Iterator[Target]:
         text, position = self.text, 0
-        # Where each bracket that is still open starts: all of them, and those of images.
-        opened: list[int] = []
-        images: list[int] = []
-        while mark := (_IN_AN_IMAGE if images else _BRACKET).search(text, position):
-            position = mark.end()
-            if mark[0] in ("[", "!["):
-                opened.append(mark.start())
-                images += [mark.start()] if mark[0] == "![" else []
-            elif mark[0].startswith("\n"):
-                opened, images = [], []
-            elif mark[0] == "]":
-                start = opened.pop() if opened else mark.start()
-                is_image = bool(images) and images[-1] == start and images.pop() == start
-                if destination := _INLINE.match(text, position):
-                    position = destination.end()
-                    self._note_open(start, position)
-                    yield Target(*_span(destination), fetched=is_image)
-                if is_image and not (destination and text.startswith(")", position)):
-                    label = _REFERENCE.match(text, position)
-                    self._image_labels.add(_key(label[1] if label else text[start + 2 : mark.start()][:999]))
-        self.open_from = min([self.open_from, *images[:1]])
+        while image := _IMAGE.search(text, position):
+            start, position = image.span()
+            if image["closed"]:
+                links = [link] if (link := _INLINE.match(text, position - 1)) else []
+                labels = [_REFERENCE.match(text, position), _REFERENCE.match(text, start + 1)]
+            else:
+                # Brackets, code or a tag in its words leave doubt where they end, so it may be at any later link.
+                position = blank.start() if (blank := _BLANK_LINE.search(text, position)) else len(text)
+                links, labels = (
+                    [*_INLINE.finditer(text, start, position)],
+                    [*_REFERENCE.finditer(text, start, position)],
+                )
+            self._note_open(start, max([position, *(link.end(1) for link in links)]))
+            self._image_labels.update(_key(label[1]) for label in labels if label)
+            yield from (Target(*_destination(link), fetched=True) for link in links)
 
     def _defined(self) -> Iterator[Target]:
         for definition in _DEFINITION.finditer(self.text):
-            start, end = _span(definition)
+            start, end = _destination(definition)
             # An image anywhere in the text may name it, so no address here is settled before the end.
             if end == len(self.text) or re.search(r"[/\\:&]", self.text[start:end]):
                 self.open_from = min(self.open_from, start)
             yield Target(start, end, fetched=_key(definition[1]) in self._image_labels)
 
     def _in_tags(self) -> Iterator[Target]:
+        in_doubt = False
         for tag in _TAG.finditer(self.text):
+            # With a tag inside its quotes, either may be the real one, and no later quote can be trusted.
+            if not in_doubt and (in_doubt := bool(_TAG_START.search(self.text, tag.end(1), tag.end()))):
+                self._note_open(tag.start(), len(self.text))
+                yield from (Target(*hit.span(1), fetched=True) for hit in _LOOSE_SOURCE.finditer(self.text, tag.end(1)))
             self._note_open(*tag.span())
             for attribute in _ATTRIBUTE.finditer(self.text, tag.end(1), tag.end()):
-                name, span = attribute[1].lower(), _span(attribute)
+                name, span = attribute[1].lower(), _value(attribute)
                 if attribute.lastindex == 1:
                     continue
                 if name.endswith("srcset"):
@@ -107,7 +114,11 @@ class Markup:
             self.open_from = min(self.open_from, start)
 
 
-def _span(match: re.Match[str]) -> tuple[int, int]:
+def _destination(match: re.Match[str]) -> tuple[int, int]:
+    return match.span("plain" if match["angled"] is None else "angled")
+
+
+def _value(match: re.Match[str]) -> tuple[int, int]:
     """Of whichever way of quoting the value matched."""
     return match.span(match.lastindex or 0)
 

@@ -34,6 +34,11 @@ def _card(context: Context, start: int, end: int) -> Span | None:
     return (start, end) if context.support("card", start) >= needed else None
 
 
+def _labelled_card(context: Context, start: int, end: int) -> Span | None:
+    """The label must be its own. One further on in the text could not be known to a stream."""
+    return span if (span := _card(context, start, end)) and context.support("card", start) > Support.NONE else None
+
+
 def _passes_luhn(digits: str) -> bool:
     return sum(map(int, digits[-1::-2] + digits[-2::-2].translate(_DOUBLED))) % 10 == 0
 
@@ -54,5 +59,5 @@ RULES = (
     Rule("iban", rf"(?i)\b[a-z]{{2}}\d\d(?:[a-z\d]{{11,30}}|{_GROUPED_ACCOUNT})\b", _iban),
     Rule("card", r"\b[2-6]\d{13,18}\b", _card),
     Rule("card", r"\b(?:2[2-7]|[3-6]\d)\d\d(?:(?:[ .-]\d{4}){3}(?:[ -]\d{3})?|[ -]\d{6}[ -]\d{4,5})\b", _card),
-    Rule("card", r"\b(?:\d{12,19}|\d{4}(?:[ -]\d{4}){2}[ -]\d{1,4})\b", _card, needs="card"),
+    Rule("card", r"\b(?:\d{12,19}|\d{4}(?:[ -]\d{4}){2}[ -]\d{1,4})\b", _labelled_card, needs="card"),
 )

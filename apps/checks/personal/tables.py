@@ -5,7 +5,7 @@ from bisect import bisect_right
 from itertools import accumulate
 
 # Finding a column costs the length of its row, so without a bound one long line would take quadratic time.
-_LONGEST_ROW = 4000
+LONGEST_ROW = 4000
 _QUOTED = re.compile(r'"[^"]*(?:"|$)')
 _RULE = re.compile(r"[ :|]*-[ :|-]*\r?")
 _LETTER = re.compile(r"[^\W\d]")
@@ -18,14 +18,31 @@ class Tables:
         self._headers: list[tuple[str, list[str]] | None] = []
         delimiter, names, previous = "\n", [""], ""
         for line in self._lines:
+            self._last_shape = delimiter, len(names)
             if "|" in line and _RULE.fullmatch(line):
                 delimiter, names = "|", _cells(previous, "|")
-            is_row = len(line) <= _LONGEST_ROW and _continues(line, delimiter, len(names))
+            is_row = len(line) <= LONGEST_ROW and _continues(line, delimiter, len(names))
             self._headers.append((delimiter, names) if is_row else None)
             if not is_row:
                 delimiter = next((mark for mark in "|\t;," if mark in line), "\n")
                 names = line.split(delimiter)
             previous = line
+
+    def heading(self, row: int) -> str:
+        """Lines that would head the row as its own header does. Empty if it has none."""
+        if (header := self._headers[row]) is None:
+            return ""
+        delimiter, names = header
+        return delimiter.join(names) + ("\n|-|\n" if delimiter == "|" else "\n")
+
+    def rest_of_row(self) -> str | None:
+        """What would make a row of the last line, which is unfinished. None if nothing could."""
+        line, (delimiter, width) = self._lines[-1], self._last_shape
+        if delimiter in "|\n":
+            rest = "|" if delimiter == "|" else ""
+        else:
+            rest = '"' * (line.count('"') % 2) + delimiter * (width - len(_cells(line, delimiter)))
+        return rest if len(line) <= LONGEST_ROW and _continues(line + rest, delimiter, width) else None
 
     def cell(self, position: int) -> tuple[str, list[str]] | None:
         """The column's header, and the row's cells up to `position`."""

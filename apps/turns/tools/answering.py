@@ -39,15 +39,18 @@ class Usage(Input):
     output_tokens: Tokens
 
 
-class Answer(InTurn):
-    answer: Annotated[Text, Field(max_length=MAX_ANSWER, description="The whole answer, as you would deliver it.")]
-    question: Question | None = Field(None, description="Needed without `turn`. A turn has its own.")
-    conversation: Conversation | None = None
+class Backing(InTurn):
     sources: GivenSources = Field(
         [], description='What else it rests on, such as [{"receipt": ID}] for an earlier read.'
     )
     model: Annotated[Text, Field(min_length=1, max_length=200)] | None = None
     usage: Usage | None = None
+
+
+class Answer(Backing):
+    answer: Annotated[Text, Field(max_length=MAX_ANSWER, description="The whole answer, as you would deliver it.")]
+    question: Question | None = Field(None, description="Needed without `turn`. A turn has its own.")
+    conversation: Conversation | None = None
     draft: bool = Field(False, description="Check it, but leave the turn open so that it can be revised.")
 
 

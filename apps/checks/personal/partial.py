@@ -1,0 +1,52 @@
+"""What a stream must know of the rules: how far they look ahead of a value, and how far back."""
+
+import re
+
+from apps.checks.personal.folding import Folded
+from apps.checks.personal.screen import find
+from apps.checks.personal.tables import LONGEST_ROW, Tables
+
+# More than the longest number with its spaces, and than any gap in a private key.
+_TAIL = 120
+# A number may go on in the next word, and the word after it ("ext.", "USD", "(fax") bears on what it is.
+_NUMBER = re.compile(r"(?:\b[A-Z]{2} )?(?:[^\s\d]*+\d\S*+(?<![,;:])(?<!\d\.) (?:[^\s\d]{0,7}+ )?)*\Z")
+_ACCOUNT = re.compile(r"(?i)\b[a-z]{2}\d\d(?:[ -][a-z\d]{4}){0,8} \Z")
+_QUOTED_SECRET = re.compile(r"""(?i)(?:secret|passw|passphrase|pwd|key|token)[a-z]{0,3}["']? *[:=] *(["'])""")
+_KEY_START, _KEY_END = "-----BEGIN ", re.compile("-----END [A-Z ]*-----")
+
+
+def unfinished(text: str) -> int:
+    """Where the findings stop being settled, in a text that ends between two words and may go on."""
+    folded = Folded(text)
+    plain = folded.text
+    numbers = (pattern.search(plain, max(len(plain) - _TAIL, 0)) for pattern in (_NUMBER, _ACCOUNT))
+    starts = [*(hit.start() for hit in numbers if hit), *_in_quotes(plain), *_in_private_key(plain), *_in_row(plain)]
+    return folded.original_span(min(starts), len(plain))[0]
+
+
+def lead_in(text: str, reach: int) -> str:
+    """A short text after which anything reads as it would after `text`: its last lines, under their table's header."""
+    line_before = text.rfind("\n", 0, max(text.rfind("\n"), 0)) + 1
+    start = min(text.rfind("\n", 0, max(len(text) - reach, 0)) + 1, line_before)
+    header = Tables(Folded(text).text).heading(text.count("\n", 0, start)) if start else ""
+    # A line past this length is no row, however much longer it is.
+    return "\n".join(line[-LONGEST_ROW - 1 :] for line in (header + text[start:]).split("\n"))
+
+
+def _in_quotes(text: str) -> list[int]:
+    opened = _QUOTED_SECRET.finditer(text, text.rfind("\n") + 1)
+    return [hit.end() for hit in opened if text.find(hit[1], hit.end()) < 0]
+
+
+def _in_private_key(text: str) -> list[int]:
+    if (start := text.rfind(_KEY_START)) < 0 or _KEY_END.search(text, start):
+        return []
+    so_far = max((each.end for each in find(text[start:]) if each.start == 0), default=0)
+    return [start] if len(text) - start - so_far < _TAIL else []
+
+
+def _in_row(text: str) -> list[int]:
+    """A header labels a value only if its line turns out to be a row, so both outcomes are tried."""
+    if text.endswith("\n") or (rest := Tables(text).rest_of_row()) is None:
+        return []
+    return [each.start for each in {*find(text + rest)} ^ {*find(text + " " * LONGEST_ROW)}]
