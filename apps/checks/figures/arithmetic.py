@@ -1,14 +1,14 @@
 """Every value that simple arithmetic makes of a figure's operands, the plainest first."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, pairwise, product
 from math import fsum
 
 from apps.checks.figures.claims import Claim
 from apps.checks.figures.figure import Operation
 from apps.checks.figures.grid import Term
 from apps.checks.figures.operands import FEW_ROWS, OWN, REMAINDER, Operands
-from apps.checks.figures.words import stem
+from apps.checks.figures.words import lexicon, stem
 
 Candidate = tuple[float, Operation, tuple[Term, ...]]
 
@@ -19,11 +19,15 @@ _UNITS: tuple[dict[str, float], ...] = (
     {"byte": 1, "kb": 2**10, "mb": 2**20, "gb": 2**30, "kib": 2**10, "mib": 2**20, "gib": 2**30},
 )
 _MOST_OPERANDS = 32
+_PACING = lexicon("compound compounded cagr annually")
+# These count what a truncated table shows, and not what there is.
+_SHOWING = lexicon("cut truncated capped limited shown")
 
 
 def candidates(operands: Operands) -> Iterator[Candidate]:
-    found = chain(_aggregates(operands), _counts(operands), _echoes(operands), _pairs(operands))
-    unit = stem(operands.claim.after)
+    kinds = _aggregates, _counts, _echoes, _against_the_question, _paces, _pairs, _remainders, _weighted
+    found = (candidate for kind in kinds for candidate in kind(operands))
+    unit = operands.claim.measured_in
     return _converted(operands, found, unit) if any(unit in sizes for sizes in _UNITS) else found
 
 
@@ -34,9 +38,9 @@ def _aggregates(operands: Operands) -> Iterator[Candidate]:
         ranked = total.rows.ranked(total.column)
         if is_whole:
             yield 100, "share", (total,)
-        elif total.operation:
+        elif total.operation and not operands.is_foreign(total.rows):
             yield total.value, "sum", (total,)
-            yield total.value / len(ranked), "average", (total,)
+            yield total.averaged().value, "average", (total,)
             if "median" in claim.context:
                 middle = len(ranked) // 2
                 yield (ranked[middle][0] + ranked[~middle][0]) / 2, "median", (total,)
@@ -46,6 +50,59 @@ def _aggregates(operands: Operands) -> Iterator[Candidate]:
         if len(terms) > 2:
             yield (along := fsum(term.value for term in terms)), "sum", terms
             yield along / len(terms), "average", terms
+
+
+def _against_the_question(operands: Operands) -> Iterator[Candidate]:
+    """With a number that the question gives: a target, a price, a rate of change."""
+    claim, scene = operands.claim, operands.scene
+    for given in scene.given:
+        wholes = claim.subjects or [grid.everything for grid in scene.grids]
+        for term in dict.fromkeys(chain(scene.others[:2], operands.amounts(wholes))):
+            if given.form == "percent" and claim.numeral.form == "plain":
+                part = term.value * given.value / 100
+                yield from ((value, "product", (term,)) for value in (part, term.value + part, term.value - part))
+            elif given.form == "plain" and given.value / 2 < term.value < given.value * 2:
+                if claim.numeral.form == "percent":
+                    yield 100 * term.value / given.value, "share", (term,)
+                    yield 100 * (term.value / given.value - 1), "growth", (term,)
+                else:
+                    yield term.value - given.value, "difference", (term,)
+            elif given.money and claim.numeral.money:
+                yield term.value * given.value, "product", (term,)
+
+
+def _paces(operands: Operands) -> Iterator[Candidate]:
+    """The change for each step from the first row to the last: "4,518 more each month", "17% a year"."""
+    claim = operands.claim
+    for grid, columns in operands.columns.items():
+        steps = len(grid.table.rows) - 1
+        stepping = any(a in ("a", "per", "each") and stem(b) in grid.label_words for a, b in pairwise(claim.context))
+        for column in columns if steps > 1 and (stepping or not _PACING.isdisjoint(claim.context)) else ():
+            first, last = (grid.select((row,)).amount(column) for row in (0, steps))
+            if first and last and (claim.numeral.form == "plain" or column in grid.proportions):
+                yield (last.value - first.value) / steps, "difference", (last, first)
+            elif first and last and first.value > 0 < last.value:
+                yield 100 * ((last.value / first.value) ** (1 / steps) - 1), "growth", (last, first)
+
+
+def _remainders(operands: Operands) -> Iterator[Candidate]:
+    """What is left of a cell may go by its name: "1,748 orders on time", of 1,840 with 92 late."""
+    claim = operands.claim
+    for whole in operands.amounts(claim.subjects if claim.numeral.form == "plain" else ()):
+        for column in whole.rows.grid.measures[:FEW_ROWS]:
+            if (part := whole.rows.amount(column)) and 0 < part.value < whole.value:
+                yield whole.value - part.value, "difference", (whole, part)
+
+
+def _weighted(operands: Operands) -> Iterator[Candidate]:
+    """Over a whole table, an amount for each times a count: its total, and its average."""
+    for grid in operands.columns if operands.claim.numeral.form != "multiple" else ():
+        for column, weights in product(operands.columns[grid], grid.measures[:FEW_ROWS]):
+            whole = grid.everything.amount(weights)
+            if whole and whole.operation and whole.value and weights in grid.whole and column not in grid.whole:
+                terms = Term(total := grid.sum_of_products(column, weights), "sum", grid.everything, column), whole
+                yield total, "product", terms
+                yield total / whole.value, "average", terms
 
 
 def _converted(operands: Operands, found: Iterable[Candidate], wanted: str) -> Iterator[Candidate]:
@@ -68,8 +125,13 @@ def _converted(operands: Operands, found: Iterable[Candidate], wanted: str) -> I
 def _counts(operands: Operands) -> Iterator[Candidate]:
     """Of a group's rows, and of a column's distinct names."""
     claim = operands.claim
-    for rows in operands.groups() if claim.numeral.form == "plain" and claim.numeral.step == 1 else ():
-        if (rows.complete or "row" in claim.unit) and not claim.columns(rows.grid):
+    # A count in a sentence about one row says what it counts.
+    unexplained = operands.pinned and not claim.tail and all(len(rows.rows) == 1 for rows in claim.subjects)
+    for rows in (
+        operands.groups() if claim.numeral.form == "plain" and claim.numeral.step == 1 and not unexplained else ()
+    ):
+        shown = rows.complete or "row" in claim.unit or not _SHOWING.isdisjoint(claim.context)
+        if shown and (operands.columns[rows.grid] or not rows.grid.measures) and not claim.columns(rows.grid):
             yield len(rows.rows), "count", (Term(len(rows.rows), "count", rows, 0),)
             for column in (column for word in claim.unit for column in rows.grid.columns_by_word.get(word, ())):
                 yield (count := rows.distinct(column)), "count", (Term(count, "count", rows, column),)
@@ -105,7 +167,7 @@ def _pairs(operands: Operands) -> Iterator[Candidate]:
 def _combine(claim: Claim, a: Term, b: Term) -> Iterator[Candidate]:
     small, large = (a, b) if abs(a.value) <= abs(b.value) else (b, a)
     # A part and its whole are no peers: their difference is a remainder, which the text has to ask for.
-    peers = a.operation == b.operation or bool(a.parts or b.parts)
+    peers = a.operation == b.operation or bool(a.parts or b.parts) or {a.operation, b.operation} == {None, "average"}
     remainder = not peers and not REMAINDER.isdisjoint(claim.context)
     form = claim.numeral.form
     if claim.in_points and peers and a.column == b.column and not (a.parts or b.parts):

@@ -10,18 +10,25 @@ from apps.checks.figures.grid import Grid, Selection
 from apps.checks.figures.layout import Sentence, sentences
 from apps.checks.figures.names import Axis, Mention
 from apps.checks.figures.numerals import Numeral
-from apps.checks.figures.words import PRONOUNS, Text, lexicon
+from apps.checks.figures.words import PRONOUNS, Text, lexicon, stem
 
 # How many names bear on one figure. The bound keeps a sentence that never ends linear.
 _REACH = 8
 # How many words may follow a name, or another figure, before the subject is in doubt.
 _NEAR_NAME, _NEAR_FIGURE = 12, 2
+# Larger numbers do not match a cell by chance, so each half of a pair can stand alone.
+_SMALL = 200
 
-_OWNING = lexicon("in for on from at by during is are was were")
+_OWNING = lexicon("per in for on from at by during is are was were")
 _COMPARING = lexicon("than times behind of over above below unlike versus vs")
 _EXCLUDING = lexicon("after outside excluding except besides without non")
 _CONTRASTING = lexicon("than against versus vs compared compares not beat between range ranges ranging")
-_CONTRASTING |= lexicon("next other others rest another remaining previous but while whereas")
+_TURNING = lexicon("but while whereas")
+_OTHER = lexicon("next other others rest another remaining previous")
+_BEING = lexicon("is are was were comes came come")
+_INTRODUCING = lexicon("the a an and or")
+_PERSONAL = lexicon("he she his her")
+_IN_TURN = lexicon("respectively respectivement respectivamente")
 _PARTING = lexicon("and or but while with to than versus vs against of off as")
 
 
@@ -33,24 +40,32 @@ class _Focus:
     recent: tuple[Selection, ...] = ()
     # Once a figure has been given for the current names, the next name replaces them.
     answered: set[Axis] = field(default_factory=set)
+    # Those that gave way to a name from another table.
+    displaced: dict[Axis, list[Selection]] = field(default_factory=dict)
 
     def hear(self, mention: Mention, joins: bool = False) -> None:
         if not joins and mention.rows:
             grids = {axis[0] for axis in mention.rows}
             for axis in [axis for axis in self.answered if axis in mention.rows or axis[0] not in grids]:
                 self.answered.remove(axis)
-                del self.current[axis]
-        for axis, rows in mention.rows.items():
-            self.current[axis] = [*self.current.pop(axis, [])[1 - _REACH :], rows]
+                rows = self.current.pop(axis)
+                if axis[0] not in grids:
+                    self.displaced[axis] = rows
+        for axis, named in mention.rows.items():
+            self.current[axis] = [*self.current.pop(axis, [])[1 - _REACH :], named]
         self.notice(mention)
 
     def notice(self, mention: Mention) -> None:
         self.recent = tuple(dict.fromkeys((*mention.rows.values(), *self.recent)))[:_REACH]
 
     def begin(self, carried: Iterable[Mention]) -> None:
-        self.current, self.answered = {}, set()
+        self.current, self.answered, self.displaced = {}, set(), {}
         for mention in carried:
             self.hear(mention)
+
+    def recall(self) -> None:
+        """A name that came between does not take over a pronoun: "Ann led Sales, and she closed 40"."""
+        self.current = self.displaced | self.current
 
     def subjects(self) -> tuple[Selection, ...]:
         self.answered = set(self.current)
@@ -101,7 +116,8 @@ class _Reader:
         claims: list[Claim] = []
         mentions = [self.mention_at[place] for place in places if place in self.mention_at]
         named = tuple(dict.fromkeys(rows for mention in mentions for rows in mention.rows.values()))[:_REACH]
-        since = self.sentence.words.start
+        since = anchor = self.sentence.words.start
+        words, personal = self.text.words, False
         owners: list[Mention] = []
         for place in places:
             if (mention := self.mention_at.get(place)) and mention not in owners:
@@ -109,8 +125,13 @@ class _Reader:
                     focus.notice(mention)
                 else:
                     focus.hear(mention, joins=link in _COMPARING)
-                since, drifted = mention.last + 1, False
+                since = anchor = mention.last + 1
+                drifted = personal = False
             if (numeral := self.numeral_at.get(place)) and not self._numbers_a_line(numeral):
+                if not _PERSONAL.isdisjoint(words[since:place]):
+                    since = anchor = max(i for i in range(since, place) if words[i] in _PERSONAL) + 1
+                    focus.recall()
+                    drifted, personal = False, True
                 approach = range(since, place - numeral.hedge_words)
                 # What a table's heading names holds for its own column only.
                 local = _Focus(dict(focus.current), focus.recent) if self.sentence.headings else focus
@@ -119,8 +140,9 @@ class _Reader:
                 claim = read_claim(self.text, self.sentence, numeral, self.numeral_at, self.mention_at)
                 claim.subjects, claim.named, claim.nearby = local.subjects(), named, local.recent
                 focus.recent = local.recent
+                claim.anchor, claim.personal = anchor, personal
                 drifted = drifted or (not self.sentence.headings and self._strays(claim, approach))
-                claim.contrasted = not owners and (drifted or self._contrasts(approach[-8:]))
+                claim.contrasted = not owners and (drifted or self._contrasts(approach, since == anchor))
                 claims.append(claim)
                 since = numeral.last + 1
         self._read_together(claims)
@@ -128,16 +150,41 @@ class _Reader:
 
     def _read_together(self, claims: list[Claim]) -> None:
         for claim, following in pairwise(() if self.sentence.headings else claims):
+            following.measured_in = following.measured_in or claim.measured_in
             # The ends of a range share what is said of either.
             if following.numeral.first - claim.numeral.last <= 2:
                 following.contrasted |= claim.contrasted and claim.subjects == following.subjects
-                if "-" in self.text.gaps[claim.numeral.last + 1] and not claim.unit:
+                if joint := self._joint(claim.numeral, following.numeral):
                     claim.unit = following.unit
-        if claims and "respectively" in self.text.words[self.sentence.words.start : self.sentence.words.stop]:
-            subjects = claims[-1].subjects
-            sharing = [claim for claim in claims if claim.subjects == subjects]
-            for claim, subject in zip(sharing, subjects, strict=True) if len(sharing) == len(subjects) else ():
-                claim.subjects = (subject,)
+                    small = all(each.numeral.bare and each.numeral.value < _SMALL for each in (claim, following))
+                    claim.joint = joint if small else ""
+        if len(claims) > 1 and len(claims[-1].subjects) > 1:
+            self._deal(claims)
+
+    def _deal(self, claims: list[Claim]) -> None:
+        """Gives a list of names one figure each: "Oslo and Lima took 40 and 35"."""
+        subjects, words = claims[-1].subjects, self.text.words
+        sharing = [claim for claim in claims if claim.subjects == subjects]
+        said = words[self.sentence.words.start : self.sentence.words.stop]
+        told = not _IN_TURN.isdisjoint(said) or said[-3:] == ["in", "that", "order"]
+        joins = (words[a.numeral.last + 1 : b.numeral.first] for a, b in pairwise(sharing))
+        if told or (
+            not sharing[0].contrasted and all(join in ([], ["and"]) for join in joins) and not sharing[0].joint
+        ):
+            by_grid = [[rows for rows in subjects if rows.grid is grid] for grid in {rows.grid: 0 for rows in subjects}]
+            if lists := [each for each in by_grid if len(each) == len(sharing)]:
+                for claim, dealt in zip(sharing, zip(*lists, strict=True), strict=True):
+                    claim.subjects, claim.contrasted = dealt, False
+
+    def _opens_a_pair(self, numeral: Numeral) -> bool:
+        ahead = (self.numeral_at.get(numeral.last + step) for step in (1, 2))
+        return any(self._joint(numeral, following) for following in ahead if following)
+
+    def _joint(self, first: Numeral, second: Numeral) -> str:
+        if {gap.strip() for gap in self.text.gaps[first.last + 1 : second.first + 1]} - {"-", "–"}:
+            return ""
+        between = self.text.words[first.last + 1 : second.first]
+        return "-" if between in ([], ["to"]) else between[0] if between[0] in ("of", "for") else ""
 
     def _link(self, index: int) -> str:
         """The word that leads to a name."""
@@ -170,14 +217,33 @@ class _Reader:
                 return
             index += 1
 
-    def _contrasts(self, approach: range) -> bool:
-        words = self.text.words[approach.start : approach.stop]
-        return not _CONTRASTING.isdisjoint(words) or words[-2:] in (["up", "from"], ["down", "from"])
+    def _contrasts(self, approach: range, from_subject: bool) -> bool:
+        words = self.text.words[max(approach.start, approach.stop - 8) : approach.stop]
+        if not _CONTRASTING.isdisjoint(words) or words[-2:] in (["up", "from"], ["down", "from"]):
+            return True
+        if not _TURNING.isdisjoint(words):
+            # In "but costs 40" the subject stays.
+            turn = next(i for i in reversed(approach) if self.text.words[i] in _TURNING)
+            if not self.text.words[turn + 1].endswith(("s", "ed", "ing")) or self.text.written[turn + 1].istitle():
+                return True
+        # "Oslo is next with 40" speaks of Oslo.
+        described = from_subject and self.text.words[approach.start] in _BEING
+        described = described and words[-1:] in (["with"], ["at"], ["next"])
+        return not described and not _OTHER.isdisjoint(words)
 
     def _strays(self, claim: Claim, between: range) -> bool:
         """Whether the words since the last name or figure could bring in a row that the table calls something else."""
         if between.start == self.sentence.words.start or between.start - 1 not in self.numeral_at:
             return len(between) > _NEAR_NAME
-        unnamed = not any(claim.columns(rows.grid) for rows in claim.subjects)
-        renamed = any(";" in self.text.gaps[i] or self.text.written[i][0].isupper() for i in between)
-        return len(between) > _NEAR_FIGURE and (unnamed or renamed)
+        if len(between) <= _NEAR_FIGURE:
+            return False
+        unnamed = not (self._opens_a_pair(claim.numeral) or any(claim.columns(rows.grid) for rows in claim.subjects))
+        renamed = any(";" in self.text.gaps[i] or self._is_a_name(claim, i) for i in between)
+        # "40 units sold for $90" brings in nobody.
+        brief = len(between) <= 2 * _NEAR_FIGURE and not any(map(self.text.pauses_before, between))
+        brief = brief and _INTRODUCING.isdisjoint(self.text.words[between.start : between.stop])
+        return (unnamed and not brief) or renamed
+
+    def _is_a_name(self, claim: Claim, index: int) -> bool:
+        word = stem(self.text.words[index])
+        return self.text.written[index][0].isupper() and all(word not in r.grid.columns_by_word for r in claim.subjects)

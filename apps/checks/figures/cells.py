@@ -1,6 +1,9 @@
 """Read one JSON value of a table as a number or a date."""
 
 import re
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
 
 from apps.checks.figures.numerals import read_numerals
 from apps.checks.figures.words import MONTHS, Text
@@ -20,6 +23,14 @@ def read_number(cell: object) -> float | None:
     if isinstance(cell, int | float) and not isinstance(cell, bool) and abs(cell) < _LARGEST:
         return float(cell)
     return None
+
+
+def read_numbers(cells: Sequence[Any]) -> list[float | None]:
+    with suppress(TypeError, ValueError, OverflowError):
+        numbers: list[Any] = list(map(float, cells))
+        if sum(map(abs, numbers)) < _LARGEST and bool not in map(type, cells):
+            return numbers
+    return list(map(read_number, cells))
 
 
 def _read_formatted(cell: str) -> float | None:

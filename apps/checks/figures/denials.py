@@ -14,12 +14,14 @@ _PICKING = lexicon(
     "one both leader leading winner runner peak peaks peaked high low max maximum min minimum range ranges ranged "
     "ranging between start starts started then followed single many several few half tie tied"
 )
+_EXTREME = lexicon("highest lowest largest smallest biggest best worst fewest busiest peak maximum minimum")
+_RUNNER_UP = lexicon("next second third after other others among outside except excluding rest remaining without per")
 _TOTALLING = CUES["sum"] - {"totals"}
 _NOT_NARROWING = LINKS | lexicon("all across and we grand came come comes stand stands")
 _NOT_WITHIN = lexicon("since before after from than until to by over versus vs unlike fiscal")
 _DISTINCT = lexicon("different distinct separate unique")
 _COMMON_ENDINGS = ("s", "ing", "ly", "ed", "est")
-_FARTHEST_FROM_OPENING, _MOST_TIES = 8, 20
+_FARTHEST_FROM_OPENING, _MOST_TIES, _MOST_AFTER_EXTREME = 8, 20, 3
 
 
 def is_of_another_period(claim: Claim, grid: Grid) -> bool:
@@ -48,6 +50,8 @@ def is_of_no_row(claim: Claim, cell: Term, discussed: Iterable[Selection]) -> bo
     rows = [grid.everything.ranked(cell.column)[position][1] for position in tied]
     if any(selection.grid is grid and row in selection for selection in discussed for row in rows):
         return False
+    if _is_called_extreme(claim) and not any(_leads_or_trails(claim, grid, row) for row in rows):
+        return True
     cells = (grid.table.rows[row][column] for row in rows for column in range(len(grid.titles)))
     labels = [word for label in cells if isinstance(label, str) for word in split(label[:200])]
     said = {words[i] for i in claim.clause()} - FUNCTION_WORDS
@@ -65,6 +69,25 @@ def names_the_total(claim: Claim, total: Term) -> bool:
     stray = said - SCALES.keys() - set(map(stem, CUES["sum"])) - grid.columns_by_word.keys()
     whole = total.operation == "sum" and total.rows is grid.everything
     return whole and not stray and claim.names(grid, total.column)
+
+
+def _is_called_extreme(claim: Claim) -> bool:
+    """Whether its clause has a superlative, and no name or other word that could limit the field."""
+    text, clause = claim.text, [i for i in claim.clause() if i < claim.numeral.first]
+    at = next((i for i in clause if text.words[i] in _EXTREME and text.words[i - 1] in ("the", "s", "its")), None)
+    if at is None or not _RUNNER_UP.isdisjoint(text.words[claim.reach.start : claim.reach.stop]):
+        return False
+    since = [i for i in clause if i > at]
+    return (
+        len(since) <= _MOST_AFTER_EXTREME and all(text.written[i].islower() for i in since) and not claim.numeral.side
+    )
+
+
+def _leads_or_trails(claim: Claim, grid: Grid, row: int) -> bool:
+    """Whether the row is at either end of some column, in the table or in a group under discussion."""
+    fields = [grid.everything, *(rows for rows in claim.nearby if rows.grid is grid)]
+    ends = ((column, rows.ranked(column)) for rows in fields for column in grid.measures)
+    return any(grid.numbers[column][row] in (ranked[0][0], ranked[-1][0]) for column, ranked in ends if ranked)
 
 
 def _stranger(claim: Claim, grid: Grid, picked: bool) -> list[str]:

@@ -4,18 +4,21 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
+from itertools import islice
 from math import fsum
 from typing import NamedTuple
 
-from apps.checks.figures.cells import date_names, read_number
+from apps.checks.figures.cells import date_names, read_number, read_numbers
 from apps.checks.figures.figure import Operation, Origin
 from apps.checks.figures.numerals import SCALES, Numeral
-from apps.checks.figures.words import lexicon, split, stems
+from apps.checks.figures.words import MONTHS, YEARS, lexicon, split, stem, stems
 from apps.checks.sources import Column, Table
 
 _IDENTIFYING = lexicon("id key code year")
 _PROPORTIONAL = lexicon("pct percent percentage share rate ratio")
 _PERIODS = lexicon("year quarter month week day")
+_TIMING = _PERIODS | lexicon("date time at period hour season streak consecutive run round q1 h1 jan mon monday")
+_TIMING |= YEARS.union(MONTHS)
 _FEW = 6
 _BLANK = (None, "", "-", "–", "—")
 
@@ -31,6 +34,10 @@ class Term(NamedTuple):
 
     def adds_up(self) -> bool:
         return self.column in self.rows.grid.additive
+
+    def averaged(self) -> "Term":
+        """Of a sum."""
+        return Term(self.value / len(self.rows.ranked(self.column)), "average", self.rows, self.column)
 
     def origins(self) -> tuple[Origin, ...]:
         if self.parts:
@@ -77,6 +84,8 @@ class Grid:
             for column, (name, cell) in enumerate(zip(names, table.rows[0] if table.rows else (), strict=False))
             if name in _PERIODS and column not in self.measures and (name == "year" or date_names(str(cell), name))
         }
+        self._products: dict[tuple[int, ...], float] = {}
+        self._named: dict[tuple[str, ...], list[int]] = {}
         self._selections: dict[tuple[tuple[int, ...], bool], Selection] = {}
         self.everything = self.select(range(len(table.rows)))
 
@@ -84,10 +93,10 @@ class Grid:
         words = self.words[column]
         for word in words:
             self.columns_by_word.setdefault(word, []).append(column)
-        sample = [read_number(cell) for cell in [cell for cell in cells if cell not in _BLANK][:8]]
+        sample = list(map(read_number, islice((cell for cell in cells if cell not in _BLANK), 8)))
         if sample.count(None) * 3 >= len(sample) * 2:
             return
-        self.numbers[column] = numbers = list(map(read_number, cells))
+        self.numbers[column] = numbers = read_numbers(cells)
         known = [number for number in numbers if number is not None]
         if all(map(float.is_integer, known)) and not (isinstance(cells[0], str) and "." in cells[0]):
             self.whole.add(column)
@@ -106,9 +115,27 @@ class Grid:
     def select(self, rows: Iterable[int], listed: bool = False) -> "Selection":
         """Rows that the text `listed` one by one are all there even when the table was cut short."""
         key = tuple(rows), listed or not self.table.truncated
-        if key not in self._selections:
-            self._selections[key] = Selection(self, *key)
-        return self._selections[key]
+        return self._selections.get(key) or self._selections.setdefault(key, Selection(self, *key))
+
+    def sum_of_products(self, *columns: int) -> float:
+        if columns not in self._products:
+            cells = zip(*(self.numbers[column] for column in columns), strict=True)
+            self._products[columns] = fsum((a or 0) * (b or 0) for a, b in cells)
+        return self._products[columns]
+
+    def tells_time(self) -> bool:
+        """Whether its rows or its columns may be points in time. A part of one event, its first hour say, is not."""
+        labels = [cell[:40] for row in self.table.rows[:1] for cell in row if isinstance(cell, str)]
+        headings = (split(column.name) for column in self.table.columns)
+        words = {stem(word) for words in (*headings, *map(split, labels)) for word in words}
+        return not _TIMING.isdisjoint(words | self.label_words) or any(date_names(label, "") for label in labels)
+
+    def is_crowded_at(self, numeral: Numeral) -> bool:
+        """Whether so many columns hold numbers of its size that a match somewhere would show nothing."""
+        low, high = numeral.value / 2, numeral.value * 2
+        near = [len(self.everything.between(column, low, high)) for column in self.measures]
+        chance = sum(near) * (numeral.high - numeral.low)
+        return len(near) - near.count(0) > _FEW // 2 and chance > (high - low) / 4
 
     @cached_property
     def nouns(self) -> set[str]:
@@ -129,12 +156,12 @@ class Grid:
                 found += [self.select(rows) for rows in groups.values() if len(rows) > 1]
         return found[: 2 * _FEW]
 
-    def columns_named(self, words: Sequence[str]) -> list[int]:
+    def columns_named(self, words: tuple[str, ...]) -> list[int]:
         """The measures that share a stem with `words`, the best fit first."""
-        found = {column for word in words for column in self.columns_by_word.get(word, ()) if column in self.measures}
-        if len(found) < 2:
-            return list(found)
-        return sorted(found, key=lambda column: (-self.fit(column, words), column))
+        if words not in self._named:
+            found = {column for word in words for column in self.columns_by_word.get(word, ())}
+            self._named[words] = sorted(found.intersection(self.measures), key=lambda c: (-self.fit(c, words), c))
+        return self._named[words]
 
     def fit(self, column: int, words: Collection[str]) -> float:
         return max((len(title.intersection(words)) ** 2 / len(title) for title in self.titles[column]), default=0)

@@ -28,12 +28,13 @@ class Names:
     """The names of rows, kept only where all their words occur in `texts`."""
 
     def __init__(self, grids: Sequence[Grid], texts: Sequence[Text]) -> None:
-        self._used = {word for text in texts for word in text.words}
+        self._used = frozenset[str]().union(*(text.vocabulary for text in texts))
+        written = set[str]().union(*(text.written for text in texts))
         # Part of a name must begin with no ordinary word: one that the texts never write in lower case.
-        self._proper = self._used.difference(_ALSO_COMMON_WORDS, *(text.written for text in texts))
+        self._proper = self._used - _ALSO_COMMON_WORDS - written
         self._proper -= {word for word in self._proper if any(stem(word) in grid.columns_by_word for grid in grids)}
-        self._capitals = {word.lower() for text in texts for word in text.written if word.isupper() and len(word) > 1}
-        self._rows: dict[Name, dict[Axis, Selection]] = {}
+        self._capitals = {word.lower() for word in written if word.isupper() and len(word) > 1}
+        self._rows: dict[Name, dict[Axis, list[int]]] = {}
         for grid in grids:
             for column, heading in enumerate(grid.table.columns):
                 self._add(grid, column)
@@ -41,6 +42,7 @@ class Names:
                 for pair in pairwise(split(heading.name)):
                     if pair[0].isalpha() and pair[1].isdecimal() and len(pair[1]) < 4:
                         self._rows.setdefault(pair, {})
+        self._selections: dict[Name, dict[Axis, Selection]] = {}
         self._lengths: dict[str, set[int]] = {}
         for name in self._rows:
             self._lengths.setdefault(name[0], set()).add(len(name))
@@ -62,7 +64,7 @@ class Names:
         # A whole name outranks a longer one that it begins, so it is stored last.
         for (part, name), rows in sorted(rows_by_name.items(), key=lambda item: item[0][0] != "short"):
             axis = grid, column, "" if part == "short" else part
-            self._rows.setdefault(name, {})[axis] = grid.select(sorted(set(rows)))
+            self._rows.setdefault(name, {})[axis] = rows
 
     def _text_names(self, grid: Grid, column: int, cell: str) -> Sequence[tuple[str, Name]]:
         if cell[:1].isdecimal() and (names := date_names(cell, grid.table.columns[column].name.rpartition(":")[2])):
@@ -70,6 +72,8 @@ class Names:
         words = split(cell[:200])
         if self._capitals and (initials := _initials(cell, words)) in self._capitals:
             return [("", words), ("short", (initials,))]
+        if len(words) == 1 and (plural := f"{words[0]}s") in self._used and words[0] not in grid.columns_by_word:
+            return [("", words), ("short", (plural,))]
         if self._used.isdisjoint(words) or len(words) > _LONGEST_NAME:
             return ()
         starts = [i for i, word in enumerate(words) if word in self._proper] if len(words) <= _LONGEST_SHORTENED else ()
@@ -80,7 +84,17 @@ class Names:
         words = split(grid.table.columns[column].name)
         if "year" in words or column not in grid.whole:
             return [("year" if "year" in words else "", (cell,))]
-        return [("", (word, cell)) for word in words[-2:]]
+        names: list[Name] = [(word, cell) for word in words[-2:]]
+        # Rows by size go by it, as the "3-day" of a column of days.
+        if column in grid.measures:
+            names += [(cell, word) for last in words[-1:] for word in {last, stem(last)}]
+        return [("", name) for name in names]
+
+    def _selected(self, name: Name) -> dict[Axis, Selection]:
+        if name not in self._selections:
+            axes = self._rows[name].items()
+            self._selections[name] = {axis: axis[0].select(sorted(set(rows))) for axis, rows in axes}
+        return self._selections[name]
 
     def mentions(self, text: Text) -> Iterator[Mention]:
         """The longest name at each place, in order."""
@@ -93,7 +107,7 @@ class Names:
                 ordinary = length == 1 and name[0] in _ALSO_COMMON_WORDS and _reads_as_ordinary(text, first)
                 if name in self._rows and not ordinary:
                     free = first + len(name)
-                    yield Mention(first, free - 1, self._rows[name])
+                    yield Mention(first, free - 1, self._selected(name))
                     break
 
 

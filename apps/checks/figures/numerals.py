@@ -14,8 +14,11 @@ _UNITS = (
 )
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 SPELLED = dict(zip(f"{_UNITS} {_TENS}".split(), [*range(20), *range(20, 100, 10)], strict=True))
+_RANKS = "second third fourth fifth sixth seventh eighth ninth tenth"
+ORDINALS = {word: rank for rank, word in enumerate(_RANKS.split(), 2)}
 SCALES = {"thousand": 1e3, "million": 1e6, "billion": 1e9, "trillion": 1e12}
-_SCALE_WORDS = SCALES | {"hundred": 1e2, "dozen": 12.0, "cents": 0.01, "k": 1e3, "mn": 1e6, "mio": 1e6, "bn": 1e9}
+_SCALE_WORDS = SCALES | {"hundred": 1e2, "dozen": 12.0, "cents": 0.01, "k": 1e3, "mn": 1e6, "bn": 1e9}
+_SCALE_WORDS |= {"tsd": 1e3, "mio": 1e6, "millionen": 1e6, "millones": 1e6, "millions": 1e6, "mrd": 1e9}
 _SCALE_SUFFIXES = _SCALE_WORDS | {"m": 1e6, "b": 1e9, "t": 1e12, "tn": 1e12}
 _SYMBOLS = lexicon("ms sec min h hr hrs kg km cm mm kb mb gb tb pp")
 _SUFFIXES = {"", "x", *_SYMBOLS, *_SCALE_SUFFIXES, *CURRENCIES}
@@ -67,6 +70,8 @@ class Numeral:
     side: int = 0
     # The length of such a phrase, whose words compare no rows.
     hedge_words: int = 0
+    # The length of a run over time, which no single cell gives.
+    is_run: bool = False
 
     @property
     def countable(self) -> bool:
@@ -120,6 +125,12 @@ def read_numerals(text: Text) -> list[Numeral]:
     return numerals
 
 
+def exactly(text: Text, first: int, last: int, value: float) -> Numeral:
+    """A count given by words that are not always a number."""
+    span = text.starts[first], text.end(last)
+    return Numeral(first, last, *span, value, 1, low=value - 0.5, high=value + 0.5, spelled=True)
+
+
 def read_digits(digits: str, european: bool = False) -> tuple[float, int] | None:
     """The value and its decimal places. `european` settles the one open case: a single mark before three digits."""
     if digits.isdecimal():
@@ -157,7 +168,8 @@ def _in_digits(text: Text, i: int, european: bool) -> Numeral | None:
         sign = prefix[1] or prefix[2]
         numeral.signed, numeral.negative, numeral.money = bool(sign), sign not in (None, "+"), marks != sign
         numeral.start, numeral.bare = start - len(marks), False
-    numeral.money |= bool(code) or suffix in CURRENCIES
+    trailing = text.gaps[last + 1][:3].lstrip(" \u00a0")
+    numeral.money |= bool(code) or suffix in CURRENCIES or (len(trailing) > 1 and trailing[0] in "$€£")
     return numeral
 
 

@@ -44,6 +44,8 @@ class Scene:
     others: Sequence[Term]
     # The rows that the answer has quoted so far.
     quoted: Sequence[Selection]
+    # The question's own numbers, the arithmetic that it asks for, and the rows that it speaks of.
+    given: Sequence[Numeral]
     asked_for: set[Operation]
     asked_rows: Callable[[], Sequence[Selection]]
 
@@ -52,14 +54,19 @@ class Operands:
     def __init__(self, scene: Scene, any_column: bool) -> None:
         self.scene, self.claim = scene, scene.claim
         self.pinned = bool(self.claim.subjects) and not self.claim.contrasted
-        self.columns = {grid: self._columns(grid, any_column) for grid in scene.grids}
+        # A column that one table has by name is not made out of another's.
+        naming = any(map(self.claim.names_any, scene.grids))
+        self.columns = {
+            grid: self._columns(grid, any_column) if any_column or not naming or self.claim.columns(grid) else []
+            for grid in scene.grids
+        }
 
     def _columns(self, grid: Grid, any_column: bool) -> list[int]:
         named = self.claim.columns(grid)
         if named and not any_column and not self.claim.is_qualified(grid):
             return named[:_MOST_COLUMNS]
         quoted = [term.column for term in chain(self.scene.own, self.scene.others) if term.rows.grid is grid]
-        spoken_of = grid.columns_named(self.claim.unit) or grid.columns_named(list(map(stem, self.claim.context)))
+        spoken_of = grid.columns_named(self.claim.unit) or grid.columns_named(tuple(map(stem, self.claim.context)))
         ordered = dict.fromkeys(chain(named, spoken_of, quoted, grid.measures))
         return [column for column in ordered if column in grid.measures][:_MOST_COLUMNS]
 
@@ -67,7 +74,7 @@ class Operands:
         """The sets of rows that a figure may sum up."""
         claim = self.claim
         yield from (rows for rows in claim.subjects if len(rows.rows) > 1)
-        for grid in self.scene.grids:
+        for grid in () if claim.personal and claim.numeral.form == "plain" else self.scene.grids:
             groups = list(self._described(grid))
             if not REMAINDER.isdisjoint(claim.context) and len(grid.table.rows) <= _MOST_SIFTED:
                 yield from (rows.rest for rows in groups if rows.rows and rows.rest.rows)
@@ -119,6 +126,12 @@ class Operands:
             recent = _listed(grid, _singles(grid, claim.nearby))
             yield from (rows for rows in (recent, *grid.groupings) if len(rows.rows) > 1)
 
+    def is_foreign(self, rows: Selection) -> bool:
+        """Whether the figure is about one group, and these rows are another."""
+        own = [each for each in self.claim.subjects if each.grid is rows.grid]
+        grouped = self.pinned and own and all(len(each.rows) > 1 for each in own)
+        return bool(grouped) and REMAINDER.isdisjoint(self.claim.context) and not any((rows & r).rows for r in own)
+
     def amounts(self, selections: Iterable[Selection]) -> Iterator[Term]:
         return (term for rows in selections for column in self.columns[rows.grid] if (term := rows.amount(column)))
 
@@ -135,6 +148,7 @@ class Operands:
             # What was just worked out is often put another way: "a gap of 40, or 16%".
             ((part for term in scene.others[:1] if term.operation for part in (term, *term.parts)), OWN),
             (self.amounts(chain(claim.subjects, members)), OWN),
+            (self._averages(), COMMON),
             (self.amounts(grid.everything for grid in scene.grids), COMMON),
             ((term for term in scene.others if term.operation), COMMON),
             (self.amounts(crossed), OWN),
@@ -146,6 +160,12 @@ class Operands:
             (self.amounts(self._implied()), other),
         ):
             yield from ((term, standing) for term in terms if term.column in self.columns[term.rows.grid])
+
+    def _averages(self) -> Iterator[Term]:
+        """Where the figure is set against one: "27% above the average"."""
+        if "average" in self.claim.tail[1:] and self.claim.after != "on":
+            totals = self.amounts(grid.everything for grid in self.columns)
+            yield from (total.averaged() for total in totals if total.operation)
 
     def _implied(self) -> Iterator[Selection]:
         """Rows that a writer compares with and need not name: the ones before and after, the ends, any of a few."""

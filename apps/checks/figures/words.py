@@ -31,6 +31,7 @@ _WORD = re.compile(
     ){_LETTER}*+ | {_LETTER}++ | [^\W\d_]++)""",
     re.VERBOSE,
 )
+_SHORT_FORMS = {"avg": "average", "qty": "quantity", "pct": "percent", "percentage": "percent", "amt": "amount"}
 _PAUSES = frozenset(",;:()|.!?\n—–")
 
 
@@ -42,6 +43,7 @@ class Text:
         self.gaps = [*parts[::2], ""]
         self.written = [*parts[1::2], ""]
         self.words = list(map(str.lower, self.written))
+        self.vocabulary = frozenset(self.words)
         self.starts = list(accumulate(map(len, parts)))[::2]
 
     def pauses_before(self, index: int) -> bool:
@@ -52,12 +54,14 @@ class Text:
 
 
 def split(text: str) -> tuple[str, ...]:
-    return (text.lower(),) if text.isalpha() else tuple(_WORD.findall(text.lower()))
+    text = text.lower()
+    return tuple(text.split() if text.replace(" ", "").isalpha() else _WORD.findall(text))
 
 
 @lru_cache(maxsize=2048)
 def stem(word: str) -> str:
-    """Enough for a singular to meet its plural."""
+    """Enough for a singular to meet its plural, and a short form its word."""
+    word = _SHORT_FORMS.get(word, word)
     return word[:-3] + "y" if word.endswith("ies") else word[:2] + word[2:].removesuffix("s")
 
 

@@ -1,0 +1,121 @@
+"""Find the cell that each figure of a sentence quotes."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import chain, pairwise
+from typing import NamedTuple
+
+from apps.checks.figures.claims import Claim
+from apps.checks.figures.denials import is_of_another_period, is_of_no_row
+from apps.checks.figures.grid import Grid, Selection, Term
+from apps.checks.figures.pairs import read_pair
+from apps.checks.figures.words import FUNCTION_WORDS, LINKS, stem
+
+# How many words may part two items of a list.
+_STEP = 8
+# How many of its subjects' cells a sentence has quoted in each column, since it last named them. A further figure
+# there is about something else.
+Answered = Counter[tuple[int, tuple[Selection, ...], int]]
+
+
+class Quote(NamedTuple):
+    term: Term | None
+    # The words tie the figure to its row.
+    bound: bool = False
+    # A cell matches, or none can, and the words rule it out.
+    denied: bool = False
+
+
+class Quoter:
+    """Takes an answer's sentences in order."""
+
+    def __init__(self, grids: Sequence[Grid]) -> None:
+        self._grids = grids
+        # Whether each column was first quoted with a currency.
+        self._priced: dict[Grid, dict[int, bool]] = {grid: {} for grid in grids}
+
+    def sentence(self, claims: Sequence[Claim], latest: Sequence[Term]) -> tuple[list[Quote], Answered]:
+        """`latest` holds what the figure before the sentence was traced to."""
+        bound = [self._find(claim, claim.subjects) for claim in claims]
+        answered = Answered()
+        if not all(bound):
+            answered.update((c.anchor, c.subjects, term.column) for c, term in zip(claims, bound, strict=True) if term)
+        quotes: list[Quote] = []
+        for claim, own in zip(claims, bound, strict=True):
+            match = own or self._elsewhere(claim, answered)
+            term = self._allowed(claim, match, bool(own), latest) if match else None
+            if own and quotes and (last := quotes[-1].term) and _breaks_step(claims[len(quotes) - 1], last, claim, own):
+                term = self._find(claim, [own.rows], last.column)
+            quotes.append(Quote(term, bool(own and term), match is not term))
+        for index, (first, second) in enumerate(pairwise(claims)):
+            if first.joint:
+                halves = read_pair(first, second, self._grids)
+                quotes[index : index + 2] = (Quote(term, bool(term), not term) for term in halves)
+        return quotes, answered
+
+    def _find(self, claim: Claim, selections: Sequence[Selection], only: int | None = None) -> Term | None:
+        numeral = claim.numeral
+        selections = [] if numeral.is_run else selections
+        # Of subjects in several tables, those whose table has the column that is named.
+        if only is None and len(selections) > 1:
+            selections = [rows for rows in selections if claim.names_any(rows.grid)] or selections
+        for rows in selections:
+            priced = self._priced[rows.grid]
+            columns = _columns(claim, rows) if only is None else [only]
+            if numeral.money and True in priced.values() and not claim.columns(rows.grid):
+                columns = [column for column in columns if priced.get(column, True) or column not in rows.grid.whole]
+            if term := rows.find(numeral, columns):
+                priced.setdefault(term.column, numeral.money)
+                return term
+        return None
+
+    def _elsewhere(self, claim: Claim, answered: Answered) -> Term | None:
+        """A cell outside the subject's rows, where the text leaves room for one."""
+        held = {rows.grid for rows in claim.subjects}
+        specific = any(map(claim.columns, held))
+        for grid in sorted(self._grids, key=lambda grid: all(rows.grid is not grid for rows in claim.nearby)):
+            free = claim.contrasted or (grid not in held and (not specific or len(grid.table.rows) == 1))
+            if not claim.columns(grid) and grid.is_crowded_at(claim.numeral):
+                continue
+            if (free or answered) and (term := self._find(claim, [grid.everything])):
+                term = self._find(claim, [rows for rows in claim.nearby if rows.grid is grid]) or term
+                if free or answered[claim.anchor, claim.subjects, term.column] * len(held) >= len(claim.subjects) > 0:
+                    return term
+        return None
+
+    def _allowed(self, claim: Claim, cell: Term, bound: bool, latest: Sequence[Term]) -> Term | None:
+        """The cell, or failing that one of another table, unless the words rule it out."""
+        if bound and not cell.rows.grid.periodic:
+            return cell
+        discussed = [*claim.nearby[:1], *(term.rows for term in latest if not term.operation)]
+        others = (self._find(claim, [grid.everything]) for grid in self._grids if grid is not cell.rows.grid)
+        for term in filter(None, chain([cell], () if claim.subjects else others)):
+            if not is_of_another_period(claim, term.rows.grid) and (bound or not is_of_no_row(claim, term, discussed)):
+                return term
+        return None
+
+
+def _breaks_step(earlier: Claim, last: Term, claim: Claim, cell: Term) -> bool:
+    """Whether it leaves the column of a list that says nothing new: "Oslo has 40 orders, Lima 35"."""
+    grid, a, b = cell.rows.grid, earlier.numeral, claim.numeral
+    if last.column == cell.column or last.rows.grid is not grid or last.rows is cell.rows or b.first - a.last > _STEP:
+        return False
+    between = set(claim.text.words[claim.anchor : b.first])
+    silent = (not claim.after or claim.after in FUNCTION_WORDS) and between <= LINKS and not claim.columns(grid)
+    return silent and (a.form, a.money, a.step) == (b.form, b.money, b.step) and claim.subjects != earlier.subjects
+
+
+def _columns(claim: Claim, rows: Selection) -> list[int]:
+    """Those of `rows` that the figure may be from."""
+    grid, numeral = rows.grid, claim.numeral
+    if columns := claim.columns(grid):
+        # A word that only brushes against a column's name does not rule out the rest of the row.
+        doubtful = len(rows.rows) == 1 and claim.is_doubtful(grid)
+        columns = columns + (grid.measures if doubtful else claim.columns_in_tail(grid))
+    elif (claim.subjects and len(rows.rows) == 1) or stem(claim.after) in grid.label_words:
+        columns = grid.measures
+    else:
+        columns = list(grid.numbers)
+    if numeral.form != "plain" or (numeral.step < 1 and len(grid.whole) < len(grid.numbers)):
+        return [column for column in columns if column in grid.proportions or column not in grid.whole]
+    return columns
