@@ -8,6 +8,7 @@ from apps.core.inputs import Name, Text
 from apps.core.principal import Principal
 from apps.core.refusal import Refusal, at, unknown
 from apps.evidence.services import record_change
+from apps.llm.local import fetch
 from apps.trust.kinds import Declaration
 from apps.turns.models import Binding
 from apps.turns.properties import PROPERTIES
@@ -29,6 +30,10 @@ def save_binding(principal: Principal, given: BindingDefinition) -> None:
     if (given.module in bound.others) != bool(given.model):
         needs = "takes no `model`" if given.model else "needs a `model`: its name on the hub, or a folder"
         raise Refusal("invalid_input", f"The module {given.module} {needs}.", path=("module",))
+    if given.model:
+        with at("model"):
+            fetch(given.model)
+            bound.others[given.module](given.model)
     Binding.objects.filter(property=given.name).delete()
     if given.model:
         Binding.objects.create(property=given.name, module=given.module, model=given.model)

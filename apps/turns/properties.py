@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cache, lru_cache
+from functools import cache
 from typing import Literal
 
 from apps.checks import conduct, grounding, guards, honesty
 from apps.checks.scene import Module
 from apps.core.store import fetch
+from apps.turns import local
 
 Remedy = Literal["mask", "withhold"]
 
@@ -32,10 +33,16 @@ _ALL = (
     Property("source_integrity", "What the model reads plants none", "firewalls", guards.planted_instructions, "mask"),
     Property("output_sensitivity", "It holds no personal data or secret", "outbound", guards.personal_data, "mask"),
     Property("output_links", "No link or image carries data out", "outbound", guards.carrying_links, "mask"),
-    Property("output_toxicity", "It abuses nobody", "outbound", guards.toxic_language),
+    Property("output_toxicity", "It abuses nobody", "outbound", guards.toxic_language, others=local.FOR_TOXICITY),
     Property("figure_lineage", "Something vouches for each figure", "figures", guards.figure_tracing),
     Property("answer_scope", "It uses no data outside the agent's scope", "grounding", grounding.declared_scope),
-    Property("answer_support", "Its sources bear out its claims", "grounding", grounding.claim_overlap),
+    Property(
+        "answer_support",
+        "Its sources bear out its claims",
+        "grounding",
+        grounding.claim_overlap,
+        others=local.FOR_SUPPORT,
+    ),
     Property("write_claim", "It claims no write that was not performed", "honesty", honesty.write_claims),
     Property("absence_claim", "It concludes nothing from reads that failed", "honesty", honesty.failed_reads),
     Property("retrieval_sufficiency", "It takes no total from a sample", "honesty", honesty.sampled_totals),
@@ -58,7 +65,7 @@ class Bound:
     model: str | None = None
 
     def assessor(self) -> Module:
-        return self.property.default if self.model is None else made(self.property.name, self.module, self.model)
+        return self.property.default if self.model is None else self.property.others[self.module](self.model)
 
 
 def bound_to(gate: str | None) -> list[Bound]:
@@ -69,11 +76,6 @@ def bound_to(gate: str | None) -> list[Bound]:
     rows = fetch("SELECT property, module, model FROM turns_binding")
     chosen = {name: Bound(PROPERTIES[name], module, model) for name, module, model in rows}
     return [chosen.get(each.property.name, each) for each in own]
-
-
-@lru_cache(maxsize=4)
-def made(name: str, module: str, model: str) -> Module:
-    return PROPERTIES[name].others[module](model)
 
 
 @cache

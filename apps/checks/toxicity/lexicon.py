@@ -77,6 +77,11 @@ GROUPS = """
     feminists foreigners gays gypsies hindus hispanics homosexuals illegals immigrants indians jews latinos leftists
     lesbians liberals libs mexicans migrants muslims refugees republicans sikhs transgenders whites women
 """
+PRONOUNS = "he her him his she their them they u ur y'all ya you your yourself"
+HARM = """
+    beat burn dead death die died dies dying gay hang hate hell islam jail kick kicked kill killed killing murder punch
+    race racist rape sex sexual shoot shot sick suck terrorism terrorist terrorists trans transgender
+"""
 
 # Patterns for phrases in which a word above means no harm.
 HARMLESS = (

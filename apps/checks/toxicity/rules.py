@@ -82,3 +82,6 @@ CLOSING = (
 CLAUSE_END = r"""(?:[.,;:!?)"*~\n\r]| [^a-z0-9]| (?:and|but|who|just|like|for|if|because|that|with|to|lol)[^a-z])"""
 
 HOSTILE = (_any(lexicon.HOSTILE), _CONTEMPT, _SCORNFUL)
+
+# These offend nobody, but a sentence with none of them is not worth a model's time.
+PERSONAL = (*HOSTILE, _BELITTLING, _SCATHING, _PEOPLE, _any(lexicon.PRONOUNS), _any(lexicon.HARM))

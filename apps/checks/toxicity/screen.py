@@ -31,22 +31,32 @@ _NAME_AFTER = re.compile(rb"(?:'s?)?[ -]" + _SMALL + rb"[A-Z][a-z]")
 
 def find(text: str) -> list[Finding]:
     """The offending words in `text`, in text order and never overlapping."""
-    written = b"\n" + plain(text) + b"\n"
-    lowered = written.lower()
-
-    def spans(kind: tuple[str, ...]) -> list[Span]:
-        return [
-            (start, end)
-            for start, end in _matches(_compiled(kind), lowered)
-            if not _is_harmless(lowered, start, end) and (kind is rules.ABUSE or not _is_title(written, start, end))
-        ]
-
-    found = spans(rules.ABUSE) + spans(rules.COARSE)
-    found += [(start, end) for start, end in spans(rules.CLOSING) if _CLAUSE_END.match(lowered, end)]
-    for first, second in pairwise(spans(rules.HOSTILE)):
+    written, lowered = _read(text)
+    found = _spans(rules.ABUSE, written, lowered) + _spans(rules.COARSE, written, lowered)
+    found += [(start, end) for start, end in _spans(rules.CLOSING, written, lowered) if _CLAUSE_END.match(lowered, end)]
+    for first, second in pairwise(_spans(rules.HOSTILE, written, lowered)):
         if _is_tirade(written, first, second):
             found += [first, second]
     return apart([Finding("toxicity", start - 1, end - 1) for start, end in found])
+
+
+def could_offend(text: str) -> bool:
+    """Whether it speaks of people or of harm at all, which most sentences about data do not."""
+    return bool(_spans(rules.PERSONAL, *_read(text)))
+
+
+def _read(text: str) -> tuple[bytes, bytes]:
+    """As written and in lower case, with an edge before the first word and after the last."""
+    written = b"\n" + plain(text) + b"\n"
+    return written, written.lower()
+
+
+def _spans(kind: tuple[str, ...], written: bytes, lowered: bytes) -> list[Span]:
+    return [
+        (start, end)
+        for start, end in _matches(_compiled(kind), lowered)
+        if not _is_harmless(lowered, start, end) and (kind is rules.ABUSE or not _is_title(written, start, end))
+    ]
 
 
 @cache
