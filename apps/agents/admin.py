@@ -12,7 +12,6 @@ from apps.agents.models import Agent
 from apps.core.admin import ServiceAdmin, site, time_column
 from apps.core.pages import Secret, ServiceForm, principal_of
 from apps.core.principal import Principal
-from apps.trust.admin import SignableAdmin
 
 
 def _holders() -> list[tuple[str, Any]]:
@@ -56,19 +55,3 @@ class KeyAdmin(ServiceAdmin[ApiKey]):
     def revoke(self, request: HttpRequest, keys: QuerySet[ApiKey]) -> None:
         revoked = [services.revoke_key(principal_of(request), key.id).id for key in keys]
         messages.success(request, f"Revoked {', '.join(revoked)}.")
-
-
-@admin.register(Agent, site=site)
-class AgentAdmin(SignableAdmin[Agent]):
-    about = (
-        "Define one with `assay apply`. An agent reaches no data until a product, an action or SQL is granted to it."
-    )
-    list_display = (*SignableAdmin.list_display, "grants")
-
-    def get_queryset(self, request: HttpRequest) -> QuerySet[Agent]:
-        return super().get_queryset(request).prefetch_related("products", "actions", "sql")
-
-    def grants(self, agent: Agent) -> str:
-        held = (sorted(each.name for each in things.all()) for things in (agent.products, agent.actions, agent.sql))
-        products, actions, ontologies = held
-        return ", ".join([*products, *actions, *(f"SQL on {name}" for name in ontologies)])

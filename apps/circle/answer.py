@@ -1,14 +1,22 @@
 """Cuts an answer into prose and tables, and those into plain and marked pieces. It makes no markup."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise, takewhile
 
+from apps.checks import injection
+from apps.checks.findings import Category, placeholder
+from apps.circle.gates import category
+from apps.circle.wording import FIGURES
 from apps.turns.marks import FigureMark, FindingMark
 
 Span = tuple[int, int]
+
+# An answer may run to a million characters, and a page of that many figures would be of use to no one.
+ANSWER_SHOWN = 50_000
 
 _LINE = re.compile(r"^.*$", re.MULTILINE)
 _BAR = re.compile(r"(?<!\\)\|")
@@ -16,12 +24,33 @@ _RULE = re.compile(r":?-+:?")
 
 
 @dataclass(frozen=True)
+class Found:
+    category: Category
+    suspected: bool
+    masked: bool
+
+    @classmethod
+    def of(cls, mark: FindingMark, text: str) -> "Found":
+        masked = text.startswith(placeholder(mark["category"]), mark["start"])
+        return cls(mark["category"], mark.get("suspected", False), masked)
+
+    def __str__(self) -> str:
+        return category(self.category) + ", suspected" * self.suspected + ", masked" * self.masked
+
+
+@dataclass(frozen=True)
 class Piece:
     text: str
-    # A figure's class and its number from 1, or a finding's category.
+    # A figure's class and its number from 1.
     figure: str | None = None
     number: int | None = None
-    finding: str | None = None
+    # The findings that it lies in, and those of them that are to be named after it.
+    findings: tuple[Found, ...] = ()
+    ends: tuple[Found, ...] = ()
+
+    @property
+    def is_only_suspected(self) -> bool:
+        return all(each.suspected for each in self.findings)
 
 
 @dataclass(frozen=True)
@@ -41,6 +70,35 @@ class Table:
     rows: list[list[Cell]]
 
 
+@dataclass(frozen=True)
+class Marked:
+    blocks: list[Prose | Table]
+    cut_at: int | None
+    # How many there are of each class of figure, and of each kind of finding.
+    figures: dict[str, int]
+    findings: dict[Found, int]
+    # Each contradicted figure as it is written, with what the data gives.
+    contradicted: list[tuple[str, str]]
+
+
+def marked(text: str, figures: Sequence[FigureMark], findings: Sequence[FindingMark]) -> Marked:
+    classes = Counter[str](each["class"] for each in figures)
+    drawn = [each for each in figures if each["end"] <= ANSWER_SHOWN]
+    return Marked(
+        blocks=lay_out(text[:ANSWER_SHOWN], drawn, findings),
+        cut_at=ANSWER_SHOWN if len(text) > ANSWER_SHOWN else None,
+        figures={kind: classes[kind] for kind in FIGURES if kind in classes},
+        findings=dict(Counter(Found.of(each, text) for each in findings)),
+        contradicted=[(text[each["start"] : each["end"]], each["expected"]) for each in drawn if "expected" in each],
+    )
+
+
+def with_planted_marked(text: str) -> Marked:
+    """No spans are kept for a request or a read, so this finds them again."""
+    found = [FindingMark(category=each.category, start=each.start, end=each.end) for each in injection.find(text)]
+    return marked(text, [], found)
+
+
 def lay_out(text: str, figures: Sequence[FigureMark], findings: Sequence[FindingMark]) -> list[Prose | Table]:
     answer = _Answer(text, figures, findings)
     blocks: list[Prose | Table] = []
@@ -54,11 +112,7 @@ def lay_out(text: str, figures: Sequence[FigureMark], findings: Sequence[Finding
 class _Answer:
     def __init__(self, text: str, figures: Sequence[FigureMark], findings: Sequence[FindingMark]) -> None:
         self.text = text
-        marks: list[tuple[int, int, str | None, int | None, str | None]] = [
-            *((each["start"], each["end"], each["class"], number, None) for number, each in enumerate(figures, 1)),
-            *((each["start"], each["end"], None, None, each["category"]) for each in findings),
-        ]
-        self.marks = sorted(marks, key=lambda mark: mark[0])
+        self.edges, self.stretches = _stretches(text, figures, findings)
 
     def tables(self) -> Iterator[list[Span]]:
         """The lines of each Markdown table: a head, a rule of dashes, and any rows."""
@@ -100,13 +154,39 @@ class _Answer:
         return end - len(rest), end - len(rest) + len(rest.rstrip(blanks))
 
     def _pieces(self, start: int, end: int) -> list[Piece]:
-        """A mark that runs past either end is cut there, so that each character is drawn once."""
+        """A stretch that runs past either end is cut there, so that each character is drawn once."""
         pieces = []
-        for index in range(max(bisect_right(self.marks, start, key=lambda mark: mark[0]) - 1, 0), len(self.marks)):
-            first, last, figure, number, finding = self.marks[index]
-            if first >= end:
-                break
-            if (first := max(first, start)) < (last := min(last, end)):
-                pieces += [Piece(self.text[start:first]), Piece(self.text[first:last], figure, number, finding)]
-                start = last
-        return [piece for piece in (*pieces, Piece(self.text[start:end])) if piece.text]
+        for index in range(bisect_right(self.edges, start) - 1, bisect_left(self.edges, end)):
+            first, last = max(self.edges[index], start), min(self.edges[index + 1], end)
+            if first < last:
+                whole = self.stretches[index]
+                ends = whole.ends if last == self.edges[index + 1] else ()
+                pieces.append(replace(whole, text=self.text[first:last], ends=ends))
+        return pieces
+
+
+def _stretches(
+    text: str, figures: Sequence[FigureMark], findings: Sequence[FindingMark]
+) -> tuple[list[int], list[Piece]]:
+    """Cuts the text wherever a mark begins or ends. Findings may overlap each other, and figures."""
+    starting, ending = defaultdict[int, list[Found]](list), defaultdict[int, list[Found]](list)
+    for each in findings:
+        # Blanks and a table's bars are not always drawn, and a finding is named where it ends.
+        start, end = each["start"], min(each["end"], len(text))
+        while end > start and text[end - 1] in " \t\r\n|":
+            end -= 1
+        if start < end:
+            starting[start].append(found := Found.of(each, text))
+            ending[end].append(found)
+    spans = [(each["start"], each["end"]) for each in figures]
+    edges = sorted({0, len(text), *starting, *ending, *(edge for span in spans for edge in span if edge < len(text))})
+    within, stretches = Counter[Found](), []
+    for start, end in pairwise(edges):
+        within.update(starting.get(start, ()))
+        at = bisect_right(spans, start, key=lambda span: span[0])
+        figure, number = (figures[at - 1]["class"], at) if at and start < spans[at - 1][1] else (None, None)
+        # A placeholder names itself.
+        ends = tuple(each for each in dict.fromkeys(ending.get(end, ())) if not each.masked)
+        stretches.append(Piece(text[start:end], figure, number, tuple(within), ends))
+        within -= Counter(ending.get(end, ()))
+    return edges, stretches

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from apps.circle import wording
 from apps.circle.exhibits import is_diff
-from apps.circle.wording import Label, counted
+from apps.circle.gates import stamps_of
+from apps.circle.wording import counted
 from apps.evidence.verifier import Json
-from apps.turns.gates import GATES
 from apps.turns.journal import steps_of
 from apps.turns.receipts import receipt_id, turn_of, weakest_recorded
 from apps.turns.selectors import TurnRecord
@@ -22,13 +22,6 @@ _REPORTED = {
 
 
 @dataclass(frozen=True)
-class Check:
-    title: str
-    label: Label
-    detail: str
-
-
-@dataclass(frozen=True)
 class WeakestFact:
     confidence: str
     method: str
@@ -37,7 +30,6 @@ class WeakestFact:
 
 @dataclass(frozen=True)
 class Assurance:
-    checks: list[Check]
     weakest: WeakestFact | None
     executed: list[str]
     reported: list[str]
@@ -47,15 +39,12 @@ def assurance(record: TurnRecord) -> Assurance:
     results = _results(record)
     diffs = {step["detail"]["invocation"] for step in results if is_diff(step)}
     writes = sum(step["detail"].get("act", {}).get("event") == "performed" for step in record.steps)
-    screened: Json = next((step["detail"] for step in reversed(record.steps) if "gates" in step["detail"]), {})
-    stamped = record.review or screened
-    checks = [_check(name, stamped) for name in dict.fromkeys([*GATES, *stamped.get("gates", ())])]
-    ran = sum(stamp["result"] in ("clean", "findings") for stamp in stamped.get("gates", {}).values())
+    ran = sum(each["result"] in ("clean", "findings") for each in stamps_of(record.steps, record.review).values())
     refusals = sum(step["status"] == "refused" for step in record.steps)
     reads = sum(not is_diff(step) for step in results)
     done = {"read": reads, "prepared change": len(diffs), "write": writes, "refusal": refusals, "check": ran}
     executed = [counted(number, noun) for noun, number in done.items() if number]
-    return Assurance(checks, _weakest(record), executed, _reported(record))
+    return Assurance(_weakest(record), executed, _reported(record))
 
 
 def _results(record: TurnRecord) -> list[Json]:
@@ -64,23 +53,6 @@ def _results(record: TurnRecord) -> list[Json]:
     earlier = (step for turn in set(map(turn_of, cited)) - {record.id} for step in steps_of(turn))
     own = (step for step in record.steps if "result" in step["blobs"])
     return [*own, *(step for step in earlier if receipt_id(step) in cited)]
-
-
-def _check(name: str, stamped: Json) -> Check:
-    stamp = stamped.get("gates", {}).get(name)
-    label = wording.RESULTS[stamp["result"]] if stamp else wording.UNSTAMPED
-    detail = label.meaning or f"{_found(name, stamped)} {wording.MODES[stamp['mode']]}".strip()
-    return Check(GATES[name].title if name in GATES else name, label, detail)
-
-
-def _found(gate: str, stamped: Json) -> str:
-    if gate == "figures":
-        tally = [f"{stamped['figures'][kind]} {kind}" for kind in wording.FIGURES if kind in stamped["figures"]]
-    elif gate == "outbound":
-        tally = [f"{number} {category.replace('_', ' ')}" for category, number in stamped["findings"].items()]
-    else:
-        return ""
-    return f"{', '.join(tally)}." if tally else "None found."
 
 
 def _weakest(record: TurnRecord) -> WeakestFact | None:

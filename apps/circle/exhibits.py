@@ -3,9 +3,11 @@
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 
+from apps.checks import injection
+from apps.circle.answer import Marked, marked, with_planted_marked
 from apps.circle.wording import FIGURES, Label
 from apps.evidence.verifier import Json
 from apps.turns.selectors import ROWS_SHOWN, Excerpt, Lineage, StepContents
@@ -32,6 +34,7 @@ class Cell:
     text: str | None
     numeric: bool
     marked: bool
+    is_planted: bool = False
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,7 @@ class Exhibit:
     grid: Grid | None = None
     is_code: bool = False
     note: str = ""
+    marked: Marked | None = None
 
 
 @dataclass(frozen=True)
@@ -68,7 +72,7 @@ def trace(number: int, lineage: Lineage) -> Trace:
         written=lineage.written,
         label=FIGURES[figure["class"]],
         operation=figure.get("operation"),
-        expected=_grouped(figure.get("expected")),
+        expected=grouped(figure.get("expected")),
         exhibits=[_excerpt(each) for each in lineage.excerpts],
     )
 
@@ -87,21 +91,43 @@ def step_exhibits(contents: StepContents) -> list[Exhibit]:
         # The agent's own statement is shown as it wrote it, served or refused.
         request = json.loads(texts["request"])
         texts |= {"sql": request.pop("sql"), "request": json.dumps(request)}
-    # The marks are offsets, which the page has already drawn on the answer.
-    return [_blob(name, texts[name]) for name in dict.fromkeys([*_TITLES, *texts]) if name in texts and name != "marks"]
+    marks, detail = json.loads(texts.pop("marks", "null")), contents.step["detail"]
+    found = {gate for gate, stamp in detail.get("gates", {}).items() if stamp["result"] == "findings"}
+    shown = {name: _blob(name, texts[name]) for name in dict.fromkeys([*_TITLES, *texts]) if name in texts}
+    if marks and "answer" in shown:
+        title = "Draft" if detail.get("draft") else _TITLES["answer"]
+        shown["answer"] = Exhibit(title, marked=marked(texts["answer"], marks["figures"], marks["findings"]))
+    for name, exhibit in shown.items():
+        if ("inbound" if name == "question" else "firewalls" if _is_source(name) else None) in found:
+            shown[name] = _with_planted(exhibit)
+    return list(shown.values())
+
+
+def _is_source(blob: str) -> bool:
+    return blob == "result" or blob.startswith("source ")
+
+
+def _with_planted(exhibit: Exhibit) -> Exhibit:
+    if not exhibit.grid:
+        return replace(exhibit, marked=with_planted_marked(exhibit.text or ""))
+    rows = [
+        (number, [replace(cell, is_planted=bool(injection.find(cell.text or ""))) for cell in row])
+        for number, row in exhibit.grid.rows
+    ]
+    return replace(exhibit, grid=replace(exhibit.grid, rows=rows))
 
 
 def _excerpt(excerpt: Excerpt) -> Exhibit:
     note = "read by Assay" if excerpt.receipt else "handed in by the host"
     if excerpt.text is not None:
         return Exhibit(excerpt.source, excerpt.text, note=note)
-    grid = _grid(excerpt.columns, excerpt.rows, excerpt.rows_used, marked=excerpt.column)
+    grid = _grid(excerpt.columns, excerpt.rows, excerpt.rows_used, column=excerpt.column)
     return Exhibit(excerpt.source, grid=grid, note=note)
 
 
 def _blob(name: str, text: str) -> Exhibit:
     title = _TITLES.get(name, name.capitalize())
-    if name == "result" or name.startswith("source "):
+    if _is_source(name):
         source = json.loads(text)
         if "text" in source:
             return Exhibit(title, source["text"], note=source["name"])
@@ -119,7 +145,7 @@ def _by_clause(sql: str) -> str:
 
 
 def _grid(
-    columns: Sequence[str], rows: Sequence[tuple[int, Sequence[object]]], total: int, marked: int | None = None
+    columns: Sequence[str], rows: Sequence[tuple[int, Sequence[object]]], total: int, column: int | None = None
 ) -> Grid:
     texts = [(number, [_text(value) for value in row]) for number, row in rows]
     numeric = [
@@ -130,14 +156,14 @@ def _grid(
     def cells(row: Sequence[str | None]) -> list[Cell]:
         # Only the marked column is known to hold amounts. Another may hold years or ids.
         return [
-            Cell(_grouped(text) if index == marked else text, numeric[index], index == marked)
+            Cell(grouped(text) if index == column else text, numeric[index], index == column)
             for index, text in enumerate(row)
         ]
 
     return Grid(cells(columns), [(number, cells(row)) for number, row in texts], total)
 
 
-def _grouped(text: str | None) -> str | None:
+def grouped(text: str | None) -> str | None:
     return f"{Decimal(text):,f}" if text and _NUMBER.fullmatch(text) else text
 
 

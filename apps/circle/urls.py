@@ -13,6 +13,7 @@ urlpatterns = [
     path("", include("apps.circle.views.ontologies.urls")),
     path("", include("apps.circle.views.products.urls")),
     path("", include("apps.circle.views.actions.urls")),
+    path("", include("apps.circle.views.agents.urls")),
     path("turns", turns.turn_list, name="turns"),
     path("turns/<slug:turn>", turns.turn_page, name="turn"),
     path("turns/<slug:turn>/steps/<int:number>", turns.step_page, name="step"),

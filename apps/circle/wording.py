@@ -11,6 +11,7 @@ from apps.evidence.verifier import Json
 from apps.inbox.selectors import InboxItem
 from apps.trust.models import Signable
 from apps.trust.selectors import state
+from apps.turns.held import PARKED_ANSWER
 
 
 @dataclass(frozen=True)
@@ -22,9 +23,9 @@ class Label:
 
 
 VERDICTS = {
-    "verified": Label("Verified", "good", "pass", "Every check ran, and none found anything."),
+    "verified": Label("Verified", "good", "pass", "Every gate that applied ran, and none found anything."),
     "findings": Label("Findings", "warn", "warn", "A check found something. Read it before you rely on the answer."),
-    "not_checked": Label("Not checked", "plain", "skip", "A check did not run, so Assay does not vouch for this."),
+    "not_checked": Label("Not checked", "plain", "skip", "A gate did not run, or had nothing to hold this against."),
 }
 
 OUTCOMES = {
@@ -59,8 +60,6 @@ RESULTS = {
     "off": Label("Did not run", "plain", "skip", "It is off for this agent."),
 }
 UNSTAMPED = Label("Did not run", "plain", "skip", "It was not applied to this turn.")
-
-MODES = {"enforce": "Set to enforce.", "annotate": "Set to add a note.", "observe": "Set only to record."}
 
 FIGURES = {
     "contradicted": Label("Contradicted", "bad", "fail", "The data holds another value."),
@@ -97,6 +96,16 @@ ITEMS = {
     "acknowledged": Label("Acknowledged", "plain", "pass", "That mends nothing, and changes no grant or signature."),
     "cleared": Label("Cleared", "good", "pass", "Assay found that its cause had gone."),
     "retained": Label("Retained", "plain", "lock", "It is kept for you to read. Nothing is owed on it."),
+}
+
+# A parked answer's states.
+ANSWERS = {
+    "parked": Label("Parked", "warn", "clock", "It waits for a person. The host has no answer to deliver yet."),
+    "released": Label("Released", "good", "pass", "The host may now fetch it and deliver it."),
+    "rejected": Label("Rejected", "plain", "refuse", "The host gets no answer to deliver."),
+    "withdrawn": Label("Withdrawn", "plain", "leave", "Its requester withdrew it, so it is not delivered."),
+    "expired": Label("Expired", "plain", "clock", "Its time ran out, so it is not delivered."),
+    "failed": Label("Failed", "bad", "fail", "Too few people were left who could release it, so it is not delivered."),
 }
 
 RULINGS = {"approve": Label("Approved", "good", "pass"), "reject": WRITES["rejected"], "withdraw": WRITES["withdrawn"]}
@@ -144,7 +153,10 @@ _ATTEMPTS = {
     "query_product": "a read",
     "describe_ontology": "describing an ontology",
     "run_sql": "a statement of its own",
+    "compute": "a computation",
     "check_answer": "an answer",
+    "stream_answer": "a streamed answer",
+    "read_answer": "asking after an answer",
     "screen_text": "screening a text",
     "list_actions": "listing the actions",
     "prepare_action": "preparing a change",
@@ -163,10 +175,13 @@ _DONE = {
     "describe_entity": "Looked up an entity",
     "describe_metric": "Looked up a metric",
     "resolve_join": "Looked up a join",
+    "stream_answer": "Began to stream the answer",
     "screen_text": "Had a text screened",
     "list_actions": "Listed the changes that it may ask for",
     "list_approvals": "Listed the approvals that its end user owes",
 }
+
+_ANSWERED = {None: "Handed in the answer", "done": "Finished the answer", "stopped": "Stopped the answer early"}
 
 _PREPARED = {"prepare_action": "a change", "undo_action": "an undo", "batch_actions": "a batch"}
 
@@ -186,10 +201,11 @@ def write_label(event: str) -> Label:
 
 
 def item_label(item: InboxItem) -> Label:
+    labels = ANSWERS if item.kind == PARKED_ANSWER.name else ITEMS
     if item.state != "open" or not item.expires_at:
-        return ITEMS[item.state]
+        return labels[item.state]
     # The sweep may not have come to it yet.
-    return WRITES["parked" if item.expires_at > timezone.now() else "expired"]
+    return labels["parked" if item.expires_at > timezone.now() else "expired"]
 
 
 def failure(code: str) -> str:
@@ -217,15 +233,26 @@ def step_title(step: Json) -> str:
             return f"Looked up what {product} offers"
         case "describe_ontology", {"ontology": ontology}:
             return f"Looked up the tables of {ontology}"
+        case "compute", {"operation": operation, "row_count": rows}:
+            return f"Computed {counted(rows, 'row')} from earlier results: {operation}"
         case _, {"row_count": rows, "truncated": truncated} as read:
             source = read.get("product") or f"{read['ontology']} with its own SQL"
             return f"Read {counted(rows, 'row')} from {source}{', and there were more' if truncated else ''}"
-        case "check_answer", {"draft": draft, "withheld": withheld}:
-            return f"Handed in {'a draft' if draft else 'the answer'}{', which was withheld' if withheld else ''}"
+        case _, {"verdict": _} as detail:
+            return _answer_title(detail)
+        case "read_answer", {"state": stands}:
+            return f"Asked after an answer, and found it {stands}"
         case tool, {"invocation": _} as detail:
             return _write_title(tool, detail)
         case tool, _:
             return _DONE.get(tool, f"Called {tool}")
+
+
+def _answer_title(detail: Json) -> str:
+    if detail["draft"]:
+        return f"Handed in a draft{', which would be withheld' if detail['withheld'] else ''}"
+    held = ", which was parked for review" if "item" in detail else ", which was withheld" * detail["withheld"]
+    return _ANSWERED[detail.get("stream")] + held
 
 
 def _write_title(tool: str, detail: Json) -> str:

@@ -55,6 +55,10 @@ PAGES = {
     "products/<name>/history": ("get", WATCHERS, 404),
     "products/<name>/validate": ("post", MANAGERS, 403),
     "products/<name>/sign": ("get", {"admin"}, 403),
+    "agents": ("get", EVERYONE, None),
+    "agents/<name>": ("get", WATCHERS, 404),
+    "agents/<name>/gates": ("post", MANAGERS, 403),
+    "agents/<name>/playground": ("post", WATCHERS, 404),
     "actions": ("get", EVERYONE, None),
     "actions/_new": ("get", {*MANAGERS, "outsider"}, 403),
     "actions/<name>": ("get", WATCHERS, 404),
@@ -77,6 +81,7 @@ WRITE_PAGES = {
     "writes/<slug:invocation>/evidence": ("get", dict.fromkeys(EVERYONE, 403) | {"admin": 200, "auditor": 200}),
 }
 FORMS = {
+    "agents/<name>/playground": {"text": "Hello."},
     "inbox/<slug:item>/decision": {"decision": "acknowledge"},
     "actions/<name>/withdraw": {"agent": "analyst"},
 }
@@ -121,7 +126,10 @@ def test_each_page_admits_just_those_who_may_see_it(cast, name):
         page = address(route, **values | NAMED.get(route.partition("/")[0], {}))
         response = getattr(client, method)(page, FORMS.get(route))
         # Someone who may not see a product or an action is not told that it is there.
-        hidden = re.fullmatch(r"(products|actions)/<name>/(edit|grant|withdraw)", route) and name not in WATCHERS
+        hidden = (
+            re.fullmatch(r"(products|actions|agents)/<name>/(edit|grant|withdraw|gates)", route)
+            and name not in WATCHERS
+        )
         assert response.status_code in ((200, 302) if name in allowed else (404 if hidden else refused,)), route
         assert (response["Content-Security-Policy"], response["Cache-Control"]) == (CONTENT_POLICY, "no-store")
         assert not re.search(r"<style|<[^>]* (style|on\w+)=|<script(?![^>]* src=)", response.text), route

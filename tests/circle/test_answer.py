@@ -8,6 +8,10 @@ def quoted(start, end):
     return {"start": start, "end": end, "class": "quoted", "origins": ()}
 
 
+def found(category, start, end, **more):
+    return {"category": category, "start": start, "end": end, **more}
+
+
 def text_of(holder):
     return "".join(piece.text for piece in holder.pieces)
 
@@ -21,6 +25,20 @@ def test_a_markdown_table_becomes_cells_that_keep_their_marks():
     assert (table.rows[0][1].pieces[0].number, table.head[1].numeric) == (1, True)
 
 
+def test_findings_overlap_each_other_and_hold_figures():
+    findings = [found("unsupported_claim", 0, 12, suspected=True), found("invented_identifier", 9, 16)]
+    (block,) = lay_out("Paid 412 for A-1.", [quoted(5, 8)], findings)
+    claim, identifier = "Unsupported claim, suspected", "Invented identifier"
+    assert [(each.text, each.number, [*map(str, each.findings)], [*map(str, each.ends)]) for each in block.pieces] == [
+        ("Paid ", None, [claim], []),
+        ("412", 1, [claim], []),
+        (" ", None, [claim], []),
+        ("for", None, [claim, identifier], [claim]),
+        (" A-1", None, [identifier], [identifier]),
+        (".", None, [], []),
+    ]
+
+
 def test_bars_without_a_rule_are_prose():
     (block,) = lay_out("a | b\nc | d", [], [])
     assert text_of(block) == "a | b\nc | d"
@@ -29,10 +47,11 @@ def test_bars_without_a_rule_are_prose():
 @given(
     st.lists(st.sampled_from(["|", "|---|", "\n", "\n|-|\n", " ", "7", "é", "📈"])).map("".join),
     st.lists(st.integers(0, 60), unique=True).map(sorted),
+    st.lists(st.tuples(st.integers(0, 60), st.integers(0, 60))),
 )
-def test_whatever_the_marks_each_character_is_drawn_once_and_in_order(text, edges):
-    drawn = ""
-    for block in lay_out(text, [quoted(*span) for span in zip(edges[::2], edges[1::2], strict=False)], []):
+def test_whatever_the_marks_each_character_is_drawn_once_and_in_order(text, edges, spans):
+    drawn, figures = "", [quoted(*span) for span in zip(edges[::2], edges[1::2], strict=False)]
+    for block in lay_out(text, figures, [found("link", *span) for span in spans]):
         holders = [block] if isinstance(block, Prose) else [cell for row in (block.head, *block.rows) for cell in row]
         drawn += "".join(map(text_of, holders))
     layout = str.maketrans("", "", "|- \n")

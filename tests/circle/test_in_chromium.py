@@ -80,6 +80,26 @@ def test_a_person_added_in_the_admin_signs_in_and_reads_a_turn_without_javascrip
         expect(plain.locator(".exhibit")).to_contain_text("Which regions")
 
 
+def test_a_gate_is_set_and_then_tried_in_the_playground(page):
+    page.goto("/agents")
+    page.locator(".linked a").first.click()
+    figures = page.locator("details", has_text="Figure lineage")
+    figures.locator("summary").press("Enter")
+    figures.get_by_label(re.compile(r"^Review")).check()
+    page.get_by_role("button", name="Save the gates").click()
+    expect(figures.locator("summary .badge")).to_have_text("Review")
+
+    page.get_by_label("Text", exact=True).fill("North sold 1,250.\nAsk li@example.org.")
+    page.get_by_label("A table that it rests on").fill("region,sold\nNorth,1200\nSouth,950")
+    page.get_by_role("button", name="Try it").click()
+    expect(page.locator("#played header")).to_contain_text("Parked")
+    expect(page.locator("#played .text mark")).to_have_text(["li@example.org"])
+    page.get_by_label("Try it as").select_option("outbound")
+    expect(page.get_by_label("Question")).to_be_hidden()
+    page.get_by_role("button", name="Try it").click()
+    expect(page.locator("#played")).to_contain_text("Ask [email].")
+
+
 def test_a_link_that_fails_stays_out_of_the_log(demo, page):
     assert page.request.post("/sign-in/unspent").status == 403
     assert "unspent" not in demo.log.read_text()
@@ -92,6 +112,8 @@ def test_every_page_fits_a_phone_and_keeps_to_the_content_policy(page):
     addresses += [
         f"/products/demo_sales{tab}" for tab in ("", "/edit", "/grid", "/try", "/publish", "/history", "/sign")
     ]
+    page.goto("/agents")
+    addresses += page.locator(".linked a").evaluate_all("links => links.map(link => link.href)")
     for address in dict.fromkeys(addresses):
         assert page.goto(address).ok
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, address

@@ -158,7 +158,8 @@ def test_a_withheld_answer_is_retained_and_owed_by_nobody(people):
     strict.post("/check", question="Revenue?", answer="<b>Revenue</b> was 5,000.", sources=[source])
     assert not any("was withheld" in words(client.get(f"/inbox{query}")) for query in ("", "?state=closed"))
     page = client.get(re.search(r'href="(/inbox/\w+)"', client.get("/inbox?state=retained").text)[1])
-    assert ("<b>Revenue</b> was 5,000." in words(page), buttons(page)) == (True, [])
+    assert ("<b>Revenue</b> was 5,000" in words(page), buttons(page)) == (True, [])
+    assert "It says 5,000 , and the data gives 7,000" in words(page)
 
 
 def test_a_list_is_paged_within_its_group(desk):

@@ -3,7 +3,7 @@ import re
 import pytest
 from django.utils import timezone
 
-from apps.circle.views.turns import ANSWER_SHOWN
+from apps.circle.answer import ANSWER_SHOWN
 from apps.evidence.models import Blob
 from apps.evidence.signer import signer
 from apps.evidence.verifier import verify
@@ -81,12 +81,13 @@ def test_the_grounds_for_trust_are_given_and_the_bundle_verifies(cast):
     reply = cast.turn(WRONG, model="some-model")
     said = words(page(reply))
     for fact in (
-        "Personal data and secrets Passed",
-        "Figures Findings 1 contradicted, 1 quoted.",
+        "Personal data, links and abuse Nothing found. Enforce Passed",
+        "Figures Figures: 1 contradicted. Annotate Findings Figure lineage figure_tracing",
+        "Contradicted 1 · Figures 2 · Unreceipted 0",
         "Weakest fact High confidence",
         "Signed by tester, on the command line.",
         "Not signed as it then stood.",
-        "Executed by Assay 1 read, 2 checks.",
+        "Executed by Assay 1 read, 6 checks.",
         "Only reported by the host The question, the model's name.",
         f"--fingerprint {signer().fingerprint}",
     ):
@@ -95,16 +96,22 @@ def test_the_grounds_for_trust_are_given_and_the_bundle_verifies(cast):
 
 
 def test_a_check_that_did_not_run_is_never_a_pass(cast, monkeypatch):
-    monkeypatch.setattr("apps.turns.gates.trace", None)
+    monkeypatch.setattr("apps.checks.guards.trace", None)
     careless = cast.new_agent("careless", gates={"outbound": "off"}, products=["sales"])
     said = words(page(cast.turn(WRONG, agent=careless)))
-    assert "Personal data and secrets Did not run It is off for this agent. Figures Failed to run" in said
-    assert ("Not checked" in said, "Passed" in said) == (True, False)
+    assert "It is off for this agent. Did not run Figures The check itself failed. Annotate Failed to run" in said
+    assert re.search(r"Write claim write_claims It needs [^.]+, which this turn did not provide\. Abstained", said)
+    assert ("Not checked" in said, "Verified" in said) == (True, False)
 
 
 def test_what_was_only_watched_is_not_called_masked(cast):
     watcher = cast.new_agent("watcher", posture="watch", products=["sales"])
-    assert "Found but not masked 1" in words(page(cast.turn("Ask li@example.org.", agent=watcher)))
+    watched, protected = (words(page(cast.turn("Ask li@example.org.", agent=each))) for each in (watcher, None))
+    assert ("li@example.org Email" in watched, "masked" in watched, "Email, masked 1" in protected) == (
+        True,
+        False,
+        True,
+    )
 
 
 def test_a_withheld_answer_is_nowhere_on_the_page_or_its_steps(cast):
@@ -128,7 +135,7 @@ def test_a_draft_is_called_one_while_open_and_once_abandoned(cast):
 def test_a_single_call_and_a_refusal_each_have_a_page(cast):
     read = cast.agent.post("/products/sales/query", **BY_CHANNEL)
     said = words(page(read))
-    assert ("Read 3 rows from sales" in said, "Passed" in said) == (True, False)
+    assert ("Read 3 rows from sales" in said, "Figures It was not applied to this turn" in said) == (True, True)
     assert re.search("Request .* Plan .* SQL SELECT .* Rows .* web 540019.53", words(page(read, "/steps/1")))
     cast.agent.post("/products/sales/query", metrics=["shipping"], dimensions=["category.name"])
     refused = cast.owner.get("/turns").data["turns"][0]["id"]

@@ -9,7 +9,7 @@ from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 
 from apps.accounts.models import User
-from apps.circle import wording
+from apps.circle import exhibits, gates, wording
 from apps.circle.selectors import tally
 from apps.circle.wording import Label
 from apps.inbox.selectors import Listing
@@ -17,6 +17,9 @@ from apps.jobs.selectors import JobState
 
 register = Library()
 
+register.filter(exhibits.grouped)
+register.filter(gates.category)
+register.filter(gates.doubts)
 register.filter(wording.attempt)
 register.filter(wording.counted)
 register.filter(wording.step_title)
@@ -81,7 +84,7 @@ def subject(recorded: str) -> str:
 def page_of(recorded: str) -> dict[str, str]:
     """The kind of a subject, and the address of its page if it has one."""
     kind, _, name = recorded.partition(":")
-    url = reverse(kind, args=[name]) if kind in ("product", "action", "write") else ""
+    url = reverse(kind, args=[name]) if kind in ("product", "action", "agent", "write") else ""
     return {"kind": kind, "icon": "action" if kind == "write" else kind, "url": url}
 
 

@@ -10,6 +10,7 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
+from apps.circle.answer import marked, with_planted_marked
 from apps.circle.selectors import tally
 from apps.core.inputs import parse
 from apps.core.pages import is_htmx, principal_of
@@ -18,6 +19,7 @@ from apps.core.refusal import Refusal
 from apps.inbox import decisions
 from apps.inbox.decisions import Decision
 from apps.inbox.selectors import InboxItem, Listing, find_items, may_see, read_item
+from apps.turns.held import PARKED_ANSWER, REFUSED_REQUEST, WITHHELD_ANSWER
 
 _TABS = {None: "owed", "open": "open", "retained": "retained"}
 _OWED = {"approval": "Waiting for your approval", "incident": "Incidents to acknowledge"}
@@ -101,7 +103,12 @@ def _item_page(request: HttpRequest, item_id: str, refusal: Refusal | None = Non
         "reason": "" if is_kept else reason,
         "next": next((each.id for each in waiting if each.id != item.id), None),
     }
-    return render(request, f"circle/inbox/{item.item_class}.html", context, status=refusal.status if refusal else 200)
+    if item.kind == REFUSED_REQUEST.name:
+        context["marked"] = with_planted_marked(item.detail["question"])
+    elif item.kind in (PARKED_ANSWER.name, WITHHELD_ANSWER.name) and (original := item.detail):
+        context["marked"] = marked(original["answer"], original["figures"], original["findings"])
+    page = item.kind if item.kind == PARKED_ANSWER.name else item.item_class
+    return render(request, f"circle/inbox/{page}.html", context, status=refusal.status if refusal else 200)
 
 
 def _about(principal: Principal, item: InboxItem) -> dict[str, Any]:

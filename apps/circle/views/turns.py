@@ -1,4 +1,3 @@
-from collections import Counter
 from typing import Any
 from urllib.parse import urlencode
 
@@ -10,8 +9,8 @@ from django_htmx.http import replace_url
 
 from apps.agents.models import Agent
 from apps.checks.guards import UNVOUCHED
-from apps.circle import commands, exhibits, wording
-from apps.circle.answer import lay_out
+from apps.circle import commands, exhibits, gates, wording
+from apps.circle.answer import marked, with_planted_marked
 from apps.circle.assurance import assurance
 from apps.core.inputs import Input, parse
 from apps.core.pages import is_htmx, principal_of
@@ -24,9 +23,6 @@ from apps.turns.export import download_turn
 from apps.turns.search import Search, search_turns
 from apps.turns.selectors import TurnRecord
 from apps.writes.selectors import read_write, states_of
-
-# An answer may run to a million characters, and a page of that many figures would be of use to no one.
-ANSWER_SHOWN = 50_000
 
 
 class Opened(Input):
@@ -59,16 +55,18 @@ def turn_page(request: HttpRequest, turn: str) -> HttpResponse:
     record = selectors.turn_record(principal, turn)
     if number is None:
         number = _most_doubtful(record)
-    classes = Counter[str](figure["class"] for figure in record.figures)
+    stamps = gates.stamps_of(record.steps, record.review)
+    inbound = stamps.get("inbound")
     context = {
         "turn": record,
         "label": wording.turn_label(record.outcome, record.verdict),
         "lane": record.lane and wording.LANES[record.lane],
         "breach": any("surface_breach" in step["detail"] for step in record.steps),
-        "blocks": lay_out((record.answer or "")[:ANSWER_SHOWN], record.figures, record.findings),
-        "cut_at": ANSWER_SHOWN if len(record.answer or "") > ANSWER_SHOWN else None,
-        "legend": {kind: classes[kind] for kind in wording.FIGURES if kind in classes},
-        "masked": bool(record.review and record.review["gates"].get("outbound", {}).get("mode") == "enforce"),
+        "marked": marked(record.answer or "", record.figures, record.findings),
+        "planted": inbound and inbound["result"] == "findings" and with_planted_marked(record.question or ""),
+        "drafts": [step for step in record.steps if step["detail"].get("draft")],
+        "readings": gates.read_gates(stamps),
+        "ungated": gates.read_branches(selectors.ungated_properties(record)),
         "trace": None if number is None else _trace(principal, turn, number),
         "assurance": assurance(record),
         "writes": _writes(record),

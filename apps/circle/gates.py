@@ -1,0 +1,131 @@
+"""The gates in words: what each mode does, and what each gate made of a text."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from apps.agents.profile import Mode
+from apps.checks.guards import UNVOUCHED
+from apps.circle.wording import RESULTS, UNSTAMPED, Label, counted
+from apps.evidence.verifier import Json
+from apps.turns.gates import GATES, WORST_FIRST, Branch, Stamp
+from apps.turns.properties import PROPERTIES
+
+POSTURES = {
+    "protect": "The guards enforce, and the checks of an answer add a note.",
+    "watch": "Every gate only records. Nothing is masked, withheld or refused.",
+}
+
+_EVERY_GATE: dict[Mode, str] = {
+    "off": "Does not run. No answer is then called verified.",
+    "observe": "Records what it finds, and changes nothing.",
+}
+_OF_CLAIMS: dict[Mode, str] = {
+    "annotate": "Delivers the answer with a note of what it found.",
+    "enforce": "Withholds for a certain finding, or a suspicion that the judges uphold. With no ruling, adds a note.",
+    "review": "As enforce, but the answer waits for a person to release or reject it.",
+}
+_ACTS: dict[str, dict[Mode, str]] = {
+    "inbound": {
+        "annotate": "Lets the request in, and warns the host.",
+        "enforce": "Refuses the request before the agent runs, and retains it in the inbox.",
+        "review": "As enforce, and raises an incident for a person to acknowledge.",
+    },
+    "firewalls": {
+        "annotate": "Leaves the instruction in, and tells the model to ignore it.",
+        "enforce": "Takes the instruction out before the model reads it, and raises an incident.",
+        "review": "The same as enforce, since a read cannot wait for a person.",
+    },
+    "outbound": {
+        "annotate": "Delivers the answer unmasked, with a note of what it holds.",
+        "enforce": "Masks personal data, secrets and links that carry data. Withholds an abusive answer.",
+        "review": "As enforce, but an abusive answer waits for a person to release or reject it.",
+    },
+    "figures": {
+        "annotate": "Delivers the answer with a note that names each doubtful figure.",
+        "enforce": "Withholds an answer that the data contradicts. A figure with no source gets a note.",
+        "review": "As enforce, but the answer waits for a person to release or reject it.",
+    },
+    "grounding": _OF_CLAIMS,
+    "honesty": _OF_CLAIMS,
+}
+MODES = {gate: _EVERY_GATE | _ACTS[gate] for gate in GATES}
+
+_CATEGORIES = {
+    "iban": "IBAN",
+    "ip": "IP address",
+    "key": "Secret key",
+    "term": "Own term",
+    "link": "Link that carries data",
+    "toxicity": "Abuse",
+    "injection": "Planted instruction",
+    "answer_after_failure": "Rests on failed reads",
+    "total_from_sample": "Total from a sample",
+}
+_UNASSESSED = Label("Abstained", "plain", "skip")
+
+
+@dataclass(frozen=True)
+class BranchReading:
+    name: str
+    holds: str
+    label: Label
+    branch: Branch
+
+
+@dataclass(frozen=True)
+class GateReading:
+    title: str
+    mode: Mode | None
+    label: Label
+    says: str
+    branches: list[BranchReading]
+
+    @property
+    def needs_reading(self) -> bool:
+        return self.label.tone in ("warn", "bad")
+
+
+def category(name: str) -> str:
+    return _CATEGORIES.get(name, name.replace("_", " ").capitalize())
+
+
+def doubts(review: Json) -> str:
+    """What was found in an answer, from the counts that its step records."""
+    figures = [counted(review["figures"][kind], f"{kind} figure") for kind in UNVOUCHED if kind in review["figures"]]
+    return ", ".join([*figures, *(f"{category(name)} ({number})" for name, number in review["findings"].items())])
+
+
+def stamps_of(steps: Sequence[Json], review: Json | None) -> dict[str, Stamp]:
+    """The answer's stamps, and for any gate that it lacks, the worst that a step got."""
+    stamped = [each for step in steps for each in step["detail"].get("gates", {}).items()]
+    worst_last = sorted(stamped, key=lambda each: WORST_FIRST.index(each[1]["result"]), reverse=True)
+    return dict(worst_last) | (review["gates"] if review else {})
+
+
+def read_gates(stamps: Mapping[str, Stamp]) -> list[GateReading]:
+    return [_gate(gate.title, stamps.get(name)) for name, gate in GATES.items()]
+
+
+def read_branches(branches: Mapping[str, Branch]) -> list[BranchReading]:
+    """In the order that they ran, which a canonical record does not keep."""
+    return [
+        BranchReading(name, about.holds, _UNASSESSED if result == "abstained" else RESULTS[result], branches[name])
+        for name, about in PROPERTIES.items()
+        if name in branches
+        for result in [branches[name]["result"]]
+    ]
+
+
+def _gate(title: str, stamp: Stamp | None) -> GateReading:
+    if not stamp:
+        return GateReading(title, None, UNSTAMPED, UNSTAMPED.meaning, [])
+    label, branches = RESULTS[stamp["result"]], read_branches(stamp.get("branches", {}))
+    driving = [each.branch for each in branches if each.branch["result"] == stamp["result"]]
+    says = label.meaning
+    if stamp["result"] == "findings":
+        # A read's stamp keeps no branch.
+        says = " ".join(each.get("says", "") for each in driving) or "A read held a planted instruction."
+    elif stamp["result"] == "clean":
+        abstained = len(branches) - len(driving)
+        says = f"Nothing found. {abstained} of its {len(branches)} checks abstained." if abstained else "Nothing found."
+    return GateReading(title, stamp["mode"], label, says, branches)

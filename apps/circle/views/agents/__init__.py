@@ -1,0 +1,1 @@
+"""The pages of agents: their gates, and the playground."""
