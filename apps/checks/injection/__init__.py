@@ -1,7 +1,5 @@
-"""Finds injection in text."""
+"""Finds instructions that were planted in a text for the model that reads it."""
 
-from apps.checks.findings import Finding
+from apps.checks.injection.passages import find
 
-
-def find(text: str) -> list[Finding]:
-    return []
+__all__ = ["find"]
