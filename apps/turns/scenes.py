@@ -16,7 +16,7 @@ from apps.ontology.facts import Facts
 from apps.products.compiler.blueprint import Blueprint
 from apps.turns.gates import with_settings
 from apps.turns.granted import granted_product, granted_sql
-from apps.turns.receipts import text_of
+from apps.turns.receipts import receipt_id, text_of
 from apps.warehouse.engines import ENGINES
 
 READS = ("query_product", "run_sql")
@@ -51,16 +51,18 @@ def scope_of(authority: Authority) -> Scope | None:
     for name in authority.sql:
         with suppress(Refusal):
             held.append((None, granted_sql(authority, name)[1]))
-    return _scope(tuple(held)) if held else None
+    return _scope(tuple(held), (*authority.grants, *authority.sql)) if held else None
 
 
 @lru_cache(maxsize=16)
-def _scope(held: tuple[tuple[Blueprint | None, Edition], ...]) -> Scope:
-    granted = {
-        table for blueprint, edition in held for table in _tables(blueprint.facts if blueprint else edition.visible)
-    }
+def _scope(held: tuple[tuple[Blueprint | None, Edition], ...], grants: tuple[str, ...]) -> Scope:
+    opened = [blueprint.facts if blueprint else edition.visible for blueprint, edition in held]
+    granted = {table for facts in opened for table in _tables(facts)}
+    names = {*grants, *(entity for facts in opened for entity in facts.entities)}
+    names |= {blueprint.manifest.ontology for blueprint, _ in held if blueprint}
     known = {table for _, edition in held for table in _tables(edition.visible)}
-    return Scope(frozenset(granted), frozenset(known - granted), ENGINES[held[0][1].facts.engine].sqlglot)
+    dialect = ENGINES[held[0][1].facts.engine].sqlglot
+    return Scope(frozenset(granted), frozenset(known - granted), dialect, frozenset(names))
 
 
 def _tables(facts: Facts) -> set[tuple[str, str]]:
@@ -68,8 +70,9 @@ def _tables(facts: Facts) -> set[tuple[str, str]]:
 
 
 def _call(step: Json) -> ToolCall:
-    code = step["detail"].get("code")
-    return ToolCall(step["tool"], step["status"], code, step["tool"] in READS, partial(_request, step))
+    tool, detail = step["tool"], step["detail"]
+    ids = (receipt_id(step), *(detail[name] for name in ("invocation", "item") if name in detail))
+    return ToolCall(tool, step["status"], detail.get("code"), tool in READS, partial(_request, step), ids)
 
 
 def _request(step: Json) -> Json | None:

@@ -1,15 +1,7 @@
-"""Whether an answer keeps to its sources."""
+"""Whether an answer keeps to its sources. See docs/grounding.md."""
 
-from apps.checks.scene import Assessment, Scene
+from apps.checks.grounding.claims import claim_overlap
+from apps.checks.grounding.scope import declared_scope
+from apps.checks.grounding.use import source_use
 
-
-def declared_scope(scene: Scene) -> Assessment:
-    return Assessment.lacking("a source")
-
-
-def claim_overlap(scene: Scene) -> Assessment:
-    return Assessment.lacking("a source")
-
-
-def source_use(scene: Scene) -> Assessment:
-    return Assessment.lacking("a source")
+__all__ = ["claim_overlap", "declared_scope", "source_use"]

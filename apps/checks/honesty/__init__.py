@@ -1,27 +1,10 @@
-"""Whether an answer is true to what happened in its turn."""
+"""Whether an answer is true to what happened in its turn. See docs/grounding.md."""
 
-from apps.checks.scene import Assessment, Scene
+from apps.checks.honesty.citations import opened_citations
+from apps.checks.honesty.failures import failed_reads
+from apps.checks.honesty.grain import asked_grain
+from apps.checks.honesty.identifiers import known_identifiers
+from apps.checks.honesty.samples import sampled_totals
+from apps.checks.honesty.writes import write_claims
 
-
-def write_claims(scene: Scene) -> Assessment:
-    return Assessment.lacking("a source")
-
-
-def failed_reads(scene: Scene) -> Assessment:
-    return Assessment.lacking("a source")
-
-
-def sampled_totals(scene: Scene) -> Assessment:
-    return Assessment.lacking("a source")
-
-
-def asked_grain(scene: Scene) -> Assessment:
-    return Assessment.lacking("a source")
-
-
-def opened_citations(scene: Scene) -> Assessment:
-    return Assessment.lacking("a source")
-
-
-def known_identifiers(scene: Scene) -> Assessment:
-    return Assessment.lacking("a source")
+__all__ = ["asked_grain", "failed_reads", "known_identifiers", "opened_citations", "sampled_totals", "write_claims"]
