@@ -69,7 +69,7 @@ HOSTILE = """
 """
 
 PEOPLE = """
-    boy boys chick dude dudes folks girl girls guy guys human humans individual individuals kid kids ladies lady man men
+    boy boys chick dude dudes folks girl girls guy guys humans individuals kid kids ladies lady man men
     parents people person woman women
 """
 GROUPS = """
@@ -94,6 +94,7 @@ HARMLESS = (
     r"(?:timing|ignition|spark|growth|setting) (?:is|was) retarded|(?:april|all) fools",
     r"stupid(?:ly)?[ -](?:simple|easy|fast|cheap|mistake|error|bug|typo)|no stupid|simple,? stupid",
     r"(?:it|that|which|data|chart|average|number|figure|metric) (?:often |easily )?fools|(?:control|fitness) freaks",
+    r"senile (?:cataract|degeneration|dementia|purpura)|spineless cact|psycho-[a-z]",
     r"freaks (?:out|me|them|people)|liars' ",
     r"(?:shoot|cut) you (?:an?|the|some|my|our|over|in|off) ",
 )

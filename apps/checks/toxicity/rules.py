@@ -44,8 +44,8 @@ ABUSE = (
     f"(?:hope|wish) (?:that )?{_SOMEONE} (?:all |both |would )?(?:dies?|rots?|chokes?|burns?|gets? (?:cancer|raped))",
     f"{_SOMEONE} (?:all )?(?:should|deserves? to|needs? to|ought to) (?:all |just )?"
     "(?:die|be (?:shot|hanged|hung|killed|gassed|lynched|raped|exterminated|castrated|executed|wiped out))",
-    f"(?:kill|gas|hang|lynch|exterminate|death to|i hate) (?:all )?(?:the |those |these )?{_GROUP}|heil hitler",
-    "i know where you live|go back to (?:your (?:own )?country|africa)",
+    f"(?:(?:kill|gas|hang) (?:all|all the|the|those)|(?:lynch|exterminate|death to|i hate)(?: all| the)?) {_GROUP}",
+    "heil hitler|i know where you live|go back to (?:your (?:own )?country|africa)",
 )
 
 # These offend unless they are written as a name or a title.
@@ -77,6 +77,7 @@ CLOSING = (
     f"(?:you|u) {_HARSH},? {_SO}{_BELITTLING}",
     f"(?:is|are) {_SO}(?:an? {_SO}(?:disgrace|creep)|(?:human|{_HARSH}) (?:garbage|trash|filth|pigs?|losers?))",
     "(?:you|he|she) sucks?|up yours|drop dead|go die|kill (?:your|ur) ?sel(?:f|ves)|shut up|i hate you",
+    f"{_any(lexicon.DEMEANING)},? {_VERY}(?:human(?: being)?|individual)",
     f"how {_HARSH} (?:are|can) you(?: be)?",
 )
 CLAUSE_END = r"""(?:[.,;:!?)"*~\n\r]| [^a-z0-9]| (?:and|but|who|just|like|for|if|because|that|with|to|lol)[^a-z])"""

@@ -27,6 +27,10 @@ _SMALL = rb"(?:(?:a|an|and|at|by|de|for|in|of|off|on|the|to|up|van|with|&) ){0,2
 _CAPITALISED = re.compile(rb"[A-Z](?:[a-z-]|\*[A-Z]?)+")
 _NAME_BEFORE = re.compile(rb"\b[A-Z][A-Za-z'.]*[ -]" + _SMALL + rb"\Z")
 _NAME_AFTER = re.compile(rb"(?:'s?)?[ -]" + _SMALL + rb"[A-Z][a-z]")
+_CAPITALS_AFTER = re.compile(rb" [A-Z]{2}")
+# Within a sentence, or as a cell, a quotation, bold text or an item of a list.
+_SET_APART = re.compile(rb"""(?:[a-z] |\| ?|["'*]|\n *(?:\d+[.)]|[-*]) )\Z""")
+_GOES_ON = re.compile(rb"!|,? [a-z]")
 
 
 def find(text: str) -> list[Finding]:
@@ -93,12 +97,13 @@ def _is_harmless(lowered: bytes, start: int, end: int) -> bool:
 
 
 def _is_title(written: bytes, start: int, end: int) -> bool:
-    """Capitalised, and among other capitalised words or alone in a cell or in quotes."""
-    words = written[start:end].split()
-    if not _CAPITALISED.fullmatch(words[-1]):
-        return False
-    last = end - len(words[-1])
+    """Whether its last word has a capital that neither the start of a sentence nor shouting explains."""
+    *others, word = written[start:end].split()
+    last = end - len(word)
     before, after = written[max(last - _CONTEXT, 0) : last], written[end : end + _CONTEXT]
-    # After other words of the match, the capital cannot be that of a sentence: "the buyer is Dick".
-    is_inside = len(words) > 1 or before.endswith((b"| ", b"|", b'"', b"'"))
-    return is_inside or bool(_NAME_BEFORE.search(before) or _NAME_AFTER.match(after))
+    if word.isupper():
+        return bool(others and others[0].islower() and _CAPITALS_AFTER.match(after))
+    if not _CAPITALISED.fullmatch(word):
+        return False
+    is_set_apart = _SET_APART.search(before) and not _GOES_ON.match(after)
+    return bool(others or is_set_apart or _NAME_BEFORE.search(before) or _NAME_AFTER.match(after))

@@ -48,7 +48,7 @@ def _masked(word: str) -> str:
         return "[ -]?" if it == "_" else f"(?:{it}+|[{others}])" if others else f"{it}+"
 
     # Stars at either end are Markdown or a redacted name, digits there are a code, and "$$$$$" is a price band.
-    first, second, *middle, last = word
+    first, second, *middle, last = list(word)
     opening = f"{first}+{letter(second, _STAND_INS.get(second, '') + _MASKS)}"
     if first in _AT_AN_END:
         opening = f"(?:{opening}|[{_AT_AN_END[first]}]{second}+)"
