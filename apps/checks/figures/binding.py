@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice, pairwise, product
+from itertools import islice, pairwise
 
 from apps.checks.figures.claims import Claim, read_claim
 from apps.checks.figures.grid import Grid, Selection
@@ -25,6 +25,7 @@ _EXCLUDING = lexicon("after outside excluding except besides without non")
 _CONTRASTING = lexicon("than against versus vs compared compares not beat between range ranges ranging")
 _TURNING = lexicon("but while whereas")
 _OTHER = lexicon("next other others rest another remaining previous")
+_MAY_CONTRAST = _CONTRASTING | _TURNING | _OTHER | {"up", "down"}
 _BEING = lexicon("is are was were comes came come")
 _INTRODUCING = lexicon("the a an and or")
 _PERSONAL = lexicon("he she his her")
@@ -44,7 +45,7 @@ class _Focus:
     displaced: dict[Axis, list[Selection]] = field(default_factory=dict)
 
     def hear(self, mention: Mention, joins: bool = False) -> None:
-        if not joins and mention.rows:
+        if self.answered and not joins and mention.rows:
             grids = {axis[0] for axis in mention.rows}
             for axis in [axis for axis in self.answered if axis in mention.rows or axis[0] not in grids]:
                 self.answered.remove(axis)
@@ -72,10 +73,10 @@ class _Focus:
         by_grid: dict[Grid, list[Selection]] = {}
         for (grid, _, _), choices in reversed(self.current.items()):
             if grid in by_grid:
-                overlaps = (both for a, b in product(by_grid[grid], choices) if (both := a & b).rows)
-                choices = list(islice(overlaps, _REACH)) or by_grid[grid]
+                overlaps = [both for a in by_grid[grid] for b in choices if (both := a & b).rows]
+                choices = overlaps[:_REACH] or by_grid[grid]
             by_grid[grid] = choices
-        return tuple(dict.fromkeys(rows for choices in by_grid.values() for rows in choices))
+        return tuple({rows: None for choices in by_grid.values() for rows in choices})
 
 
 def bind(
@@ -98,7 +99,7 @@ def bind(
         focus.answered = set(focus.current)
         # After a sentence about several rows, "that" may stand for any of them or for all.
         vague = text.words[span.start] in ("that", "this") and len({claim.subjects for claim in claims}) > 1
-        if claims := _Reader(text, sentence, mention_at, numeral_at).read(here, focus, vague):
+        if claims := _Reader(text, sentence, mention_at, numeral_at).read(here, focus, vague) if here else []:
             yield claims
         # A line that is little more than a name heads the bullets under it.
         if not claims or not sentence.bulleted:
@@ -115,7 +116,7 @@ class _Reader:
     def read(self, places: list[int], focus: _Focus, drifted: bool) -> list[Claim]:
         claims: list[Claim] = []
         mentions = [self.mention_at[place] for place in places if place in self.mention_at]
-        named = tuple(dict.fromkeys(rows for mention in mentions for rows in mention.rows.values()))[:_REACH]
+        named = tuple({rows: None for mention in mentions for rows in mention.rows.values()})[:_REACH]
         since = anchor = self.sentence.words.start
         words, personal = self.text.words, False
         owners: list[Mention] = []
@@ -219,6 +220,8 @@ class _Reader:
 
     def _contrasts(self, approach: range, from_subject: bool) -> bool:
         words = self.text.words[max(approach.start, approach.stop - 8) : approach.stop]
+        if _MAY_CONTRAST.isdisjoint(words):
+            return False
         if not _CONTRASTING.isdisjoint(words) or words[-2:] in (["up", "from"], ["down", "from"]):
             return True
         if not _TURNING.isdisjoint(words):

@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Mapping
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from apps.checks.figures.grid import Grid, Selection
 from apps.checks.figures.layout import Sentence
@@ -114,7 +115,7 @@ class Claim:
             return []
         if self.numeral.form != "plain":
             return [column for column in named if column in grid.proportions]
-        return [column for column in named if self.numeral.step >= 1 or column not in grid.whole]
+        return named if self.numeral.step >= 1 else [column for column in named if column not in grid.whole]
 
     def is_qualified(self, grid: Grid) -> bool:
         """Whether another word comes before the column's name: "24 unused seats" need not be the seats column."""
@@ -133,13 +134,14 @@ def read_claim(
         unit, lead = words[heading.start : heading.stop], words[span.start : min(span.start + 3, numeral.first)]
         context, tail = unit + lead, []
     else:
-        stop = following
-        while stop < min(following + 6, span.stop) and stop not in numerals and not text.pauses_before(stop):
+        stop, end = following, min(following + 6, span.stop)
+        while stop < end and stop not in numerals and (text.gaps[stop] == " " or not text.pauses_before(stop)):
             stop += 1
         tail = [numeral.symbol] * bool(numeral.symbol) + ["per"] * text.gaps[following].endswith("/")
         tail += words[following:stop]
-        unit = tail[: next((i for i, word in enumerate(tail[:3]) if word in _ENDS_UNIT), 3)]
-        unit += [_UNITS[word] for word in unit[:1] if word in _UNITS]
+        unit = list(takewhile(lambda word: word not in _ENDS_UNIT, tail[:3]))
+        if unit and unit[0] in _UNITS:
+            unit.append(_UNITS[unit[0]])
         lead = _lead(text, range(max(span.start, opening - 5), opening), numerals, names)
         context = words[max(span.start, opening - 10) : opening] + words[numeral.first : min(span.stop, following + 7)]
         context += tail[:1]

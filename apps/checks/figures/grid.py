@@ -168,27 +168,27 @@ class Grid:
 
 
 class Selection:
-    """Some rows of a grid. It is `complete` unless truncation may have dropped rows that belong in it."""
+    """Some rows of a grid, in order. It is `complete` unless truncation may have dropped rows that belong in it."""
 
     def __init__(self, grid: Grid, rows: tuple[int, ...], complete: bool) -> None:
         self.grid, self.rows, self.complete = grid, rows, complete
-        self._members = frozenset(rows)
         self._ranked: dict[int, list[tuple[float, int]]] = {}
         self._amounts: dict[int, Term | None] = {}
         self._distinct: dict[int, int] = {}
         self._overlaps: dict[Selection, Selection] = {}
 
     def __contains__(self, row: int) -> bool:
-        return row in self._members
+        return self.rows[(at := bisect_left(self.rows, row)) : at + 1] == (row,)
 
     def __and__(self, other: "Selection") -> "Selection":
         if other not in self._overlaps:
-            self._overlaps[other] = self.grid.select(sorted(self._members & other._members))
+            few, many = (self, other) if len(self.rows) < len(other.rows) else (other, self)
+            self._overlaps[other] = self.grid.select(filter(many.__contains__, few.rows))
         return self._overlaps[other]
 
     @cached_property
     def rest(self) -> "Selection":
-        return self.grid.select(row for row in self.grid.everything.rows if row not in self._members)
+        return self.grid.select(row for row in self.grid.everything.rows if row not in self)
 
     def ranked(self, column: int) -> list[tuple[float, int]]:
         """Each number in the column with its row, smallest first."""
@@ -214,9 +214,14 @@ class Selection:
             units = [1.0, 100.0] if numeral.form == "percent" else [1.0]
             if numeral.scale != 1 or self.grid.scales:
                 units.append(self.grid.scales.get(column, 1.0))
-            ranked = self.ranked(column)
             for unit in units:
                 low, high = numeral.low / unit, numeral.high / unit
+                if len(self.rows) == 1:
+                    cell = self.grid.numbers[column][self.rows[0]]
+                    if cell is not None and low <= abs(cell) <= high and not (numeral.negative and cell > 0):
+                        return Term(cell, None, self.grid.select(self.rows), column)
+                    continue
+                ranked = self.ranked(column)
                 found = None if numeral.negative else self.between(column, low, high)
                 if not found and ranked and ranked[0][0] <= 0:
                     found = self.between(column, -high, -low)

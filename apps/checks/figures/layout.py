@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from apps.checks.figures.words import Text
+from apps.checks.figures.words import Text, lexicon
 
 _FULL_STOP = re.compile(r"[.!?][\"”’*_)]{0,4} |[。！？]")
 _BULLET = re.compile(r"\s*[-*•] ")
 _RULE = re.compile(r"-:? ?\||\| ?:?-{2}")
+_ABBREVIATIONS = lexicon("vs approx no vol mr mrs dr st")
 _LONGEST_HEADING = 8
 
 
@@ -22,12 +23,12 @@ class Sentence:
 
 def sentences(text: Text) -> Iterator[Sentence]:
     headings: dict[int, range] = {}
-    for line in _lines(text):
-        cells = _cells(text, line)
+    for line, breaks in _lines(text):
+        cells = _cells(text, line, breaks)
         if not cells:
             headings = {}
             bulleted = bool(_BULLET.match(text.gaps[line.start].rpartition("\n")[2]))
-            yield from (Sentence(words, bulleted) for words in _split(text, line))
+            yield from (Sentence(words, bulleted) for words in _split(text, line, breaks))
         elif _RULE.search(text.gaps[line.stop].partition("\n")[2]):
             headings = {position: words[:_LONGEST_HEADING] for position, words in cells.items()}
         else:
@@ -35,25 +36,31 @@ def sentences(text: Text) -> Iterator[Sentence]:
             yield Sentence(line, headings=above)
 
 
-def _lines(text: Text) -> Iterator[range]:
-    count = len(text.words) - 1
-    starts = [0, *(i for i in range(1, count) if "\n" in text.gaps[i])]
-    return map(range, starts, [*starts[1:], count])
+def _lines(text: Text) -> Iterator[tuple[range, list[int]]]:
+    """Each with those of its words that follow anything but a single space."""
+    count, start, breaks = len(text.words) - 1, 0, list[int]()
+    for i in [i for i, gap in enumerate(text.gaps) if gap != " " and 0 < i < count]:
+        if "\n" in text.gaps[i]:
+            yield range(start, i), breaks
+            start, breaks = i, []
+        else:
+            breaks.append(i)
+    yield range(start, count), breaks
 
 
-def _cells(text: Text, line: range) -> dict[int, range]:
+def _cells(text: Text, line: range, breaks: list[int]) -> dict[int, range]:
     """A line's words by the position of their cell, or nothing if it is no line of a table."""
+    if not (borders := [i for i in breaks if "|" in text.gaps[i]]):
+        return {}
     position = text.gaps[line.start].rpartition("\n")[2].count("|")
-    borders = [i for i in line[1:] if "|" in text.gaps[i]]
     cells = {}
     for start, stop in zip([line.start, *borders], [*borders, line.stop], strict=True):
         cells[position] = range(start, stop)
         position += text.gaps[stop].count("|")
-    return cells if borders else {}
+    return cells
 
 
-def _split(text: Text, line: range) -> Iterator[range]:
-    gaps = text.gaps
-    starts = [i for i in line[1:] if gaps[i] != " " and _FULL_STOP.search(gaps[i])]
-    starts = [i for i in starts if not text.written[i].islower() and text.words[i - 1] not in ("vs", "approx", "no")]
+def _split(text: Text, line: range, breaks: list[int]) -> Iterator[range]:
+    starts = [i for i in breaks if _FULL_STOP.search(text.gaps[i])]
+    starts = [i for i in starts if not text.written[i].islower() and text.words[i - 1] not in _ABBREVIATIONS]
     return map(range, [line.start, *starts], [*starts, line.stop])

@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from functools import cached_property
+from itertools import combinations, pairwise
 from typing import NamedTuple
 
 from apps.checks.figures.cells import date_names
@@ -24,6 +25,27 @@ class Mention(NamedTuple):
     rows: dict[Axis, Selection]
 
 
+class _Index:
+    """Rows by name."""
+
+    def __init__(self) -> None:
+        self.rows: dict[Name, dict[Axis, list[int]]] = {}
+        self._longest: dict[str, int] = {}
+
+    def add(self, name: Name, axis: Axis | None = None, rows: Sequence[int] = ()) -> None:
+        axes = self.rows.setdefault(name, {})
+        if axis:
+            axes.setdefault(axis, []).extend(rows)
+        if len(name) > self._longest.get(name[0], 0):
+            self._longest[name[0]] = len(name)
+
+    def longest_at(self, words: list[str], first: int) -> Name:
+        name = tuple(words[first : first + self._longest.get(words[first], 0)])
+        while name and name not in self.rows:
+            name = name[:-1]
+        return name
+
+
 class Names:
     """The names of rows, kept only where all their words occur in `texts`."""
 
@@ -31,21 +53,21 @@ class Names:
         self._used = frozenset[str]().union(*(text.vocabulary for text in texts))
         written = set[str]().union(*(text.written for text in texts))
         # Part of a name must begin with no ordinary word: one that the texts never write in lower case.
-        self._proper = self._used - _ALSO_COMMON_WORDS - written
-        self._proper -= {word for word in self._proper if any(stem(word) in grid.columns_by_word for grid in grids)}
-        self._capitals = {word.lower() for word in written if word.isupper() and len(word) > 1}
-        self._rows: dict[Name, dict[Axis, list[int]]] = {}
+        proper = self._used - _ALSO_COMMON_WORDS - written
+        self._proper = {word for word in proper if all(stem(word) not in grid.columns_by_word for grid in grids)}
+        self._capitals = {word.lower() for word in written - self._used if word.isupper() and len(word) > 1}
+        self._whole = _Index()
+        self._shortenable: list[tuple[Name, Axis, list[int]]] = []
+        self._selected: dict[Name, dict[Axis, Selection]] = {}
         for grid in grids:
             for column, heading in enumerate(grid.table.columns):
                 self._add(grid, column)
                 # The 1 of a column called "site_1" is no figure, though it names no row.
                 for pair in pairwise(split(heading.name)):
                     if pair[0].isalpha() and pair[1].isdecimal() and len(pair[1]) < 4:
-                        self._rows.setdefault(pair, {})
-        self._selections: dict[Name, dict[Axis, Selection]] = {}
-        self._lengths: dict[str, set[int]] = {}
-        for name in self._rows:
-            self._lengths.setdefault(name[0], set()).add(len(name))
+                        self._whole.add(pair)
+        self._proper &= {word for words, _, _ in self._shortenable for word in words}
+        self._openings = self._proper.union(name[0] for name in self._whole.rows)
 
     def _add(self, grid: Grid, column: int) -> None:
         # A measure names rows only as the first column of a table with nothing but numbers, such as counts by size.
@@ -53,62 +75,69 @@ class Names:
             return
         rows_by_cell, numbers = defaultdict(list), grid.numbers.get(column)
         for index, row in enumerate(grid.table.rows):
-            if isinstance(row[column], str) or (numbers and numbers[index] is not None):
-                rows_by_cell[str(row[column])].append(index)
-        rows_by_name: dict[tuple[str, Name], list[int]] = defaultdict(list)
-        spell = self._number_names if column in grid.numbers else self._text_names
+            if isinstance(cell := row[column], str) or (numbers and numbers[index] is not None):
+                rows_by_cell[str(cell)].append(index)
+        heading, axis = grid.table.columns[column].name, (grid, column, "")
         for cell, rows in rows_by_cell.items():
-            for part, name in spell(grid, column, cell):
+            if numbers:
+                names = _number_names(grid, column, cell)
+            elif not (cell[:1].isdecimal() and (names := date_names(cell, heading.rpartition(":")[2]))):
+                self._add_text(cell, axis, rows)
+                continue
+            for part, name in names:
                 if self._used.issuperset(name):
-                    rows_by_name[part, name] += rows
-        # A whole name outranks a longer one that it begins, so it is stored last.
-        for (part, name), rows in sorted(rows_by_name.items(), key=lambda item: item[0][0] != "short"):
-            axis = grid, column, "" if part == "short" else part
-            self._rows.setdefault(name, {})[axis] = rows
+                    self._whole.add(name, (grid, column, part), rows)
 
-    def _text_names(self, grid: Grid, column: int, cell: str) -> Sequence[tuple[str, Name]]:
-        if cell[:1].isdecimal() and (names := date_names(cell, grid.table.columns[column].name.rpartition(":")[2])):
-            return names
+    def _add_text(self, cell: str, axis: Axis, rows: list[int]) -> None:
         words = split(cell[:200])
         if self._capitals and (initials := _initials(cell, words)) in self._capitals:
-            return [("", words), ("short", (initials,))]
-        if len(words) == 1 and (plural := f"{words[0]}s") in self._used and words[0] not in grid.columns_by_word:
-            return [("", words), ("short", (plural,))]
-        if self._used.isdisjoint(words) or len(words) > _LONGEST_NAME:
-            return ()
-        starts = [i for i, word in enumerate(words) if word in self._proper] if len(words) <= _LONGEST_SHORTENED else ()
-        parts = [words[i:j] for i in starts for j in range(i + 1, len(words) + (i > 0))]
-        return [("", words), *(("short", part) for part in parts if part[-1] not in FUNCTION_WORDS)]
+            self._whole.add((initials,), axis, rows)
+        if len(words) == 1 and f"{words[0]}s" in self._used and words[0] not in axis[0].columns_by_word:
+            self._whole.add((f"{words[0]}s",), axis, rows)
+        if 0 < len(words) <= _LONGEST_NAME and self._used.issuperset(words):
+            self._whole.add(words, axis, rows)
+        if 1 < len(words) <= _LONGEST_SHORTENED and not self._proper.isdisjoint(words):
+            self._shortenable.append((words, axis, rows))
 
-    def _number_names(self, grid: Grid, column: int, cell: str) -> Sequence[tuple[str, Name]]:
-        words = split(grid.table.columns[column].name)
-        if "year" in words or column not in grid.whole:
-            return [("year" if "year" in words else "", (cell,))]
-        names: list[Name] = [(word, cell) for word in words[-2:]]
-        # Rows by size go by it, as the "3-day" of a column of days.
-        if column in grid.measures:
-            names += [(cell, word) for last in words[-1:] for word in {last, stem(last)}]
-        return [("", name) for name in names]
-
-    def _selected(self, name: Name) -> dict[Axis, Selection]:
-        if name not in self._selections:
-            axes = self._rows[name].items()
-            self._selections[name] = {axis: axis[0].select(sorted(set(rows))) for axis, rows in axes}
-        return self._selections[name]
+    @cached_property
+    def _parts(self) -> _Index:
+        """Shortened names. An answer that gives every name in full does not pay for them."""
+        index = _Index()
+        for words, axis, rows in self._shortenable:
+            for i, j in combinations(range(len(words) + 1), 2):
+                part = words[i:j]
+                if part[0] in self._proper and part != words and part[-1] not in FUNCTION_WORDS:
+                    index.add(part, axis, rows)
+        return index
 
     def mentions(self, text: Text) -> Iterator[Mention]:
         """The longest name at each place, in order."""
         words, free = text.words, 0
-        for first in [index for index, word in enumerate(words) if word in self._lengths]:
+        for first in [index for index, word in enumerate(words) if word in self._openings]:
             if first < free:
                 continue
-            for length in sorted(self._lengths[words[first]], reverse=True):
-                name = tuple(words[first : first + length])
-                ordinary = length == 1 and name[0] in _ALSO_COMMON_WORDS and _reads_as_ordinary(text, first)
-                if name in self._rows and not ordinary:
-                    free = first + len(name)
-                    yield Mention(first, free - 1, self._selected(name))
-                    break
+            name = self._whole.longest_at(words, first)
+            shortened = len(name) < 2 and words[first] in self._proper
+            name = max(name, self._parts.longest_at(words, first), key=len) if shortened else name
+            if not name or (len(name) == 1 and name[0] in _ALSO_COMMON_WORDS and _reads_as_ordinary(text, first)):
+                continue
+            if name not in self._selected:
+                # A whole name outranks the same words as part of a longer one.
+                axes = (self._parts.rows.get(name, {}) if shortened else {}) | self._whole.rows.get(name, {})
+                self._selected[name] = {axis: axis[0].select(sorted(set(rows))) for axis, rows in axes.items()}
+            free = first + len(name)
+            yield Mention(first, free - 1, self._selected[name])
+
+
+def _number_names(grid: Grid, column: int, cell: str) -> list[tuple[str, Name]]:
+    words = split(grid.table.columns[column].name)
+    if "year" in words or column not in grid.whole:
+        return [("year" if "year" in words else "", (cell,))]
+    names: list[Name] = [(word, cell) for word in words[-2:]]
+    # Rows by size go by it, as the "3-day" of a column of days.
+    if column in grid.measures:
+        names += [(cell, word) for last in words[-1:] for word in (last, stem(last))]
+    return [("", name) for name in names]
 
 
 def _initials(cell: str, words: Name) -> str:

@@ -36,6 +36,7 @@ _LARGEST, _MOST_PLACES = 1e200, 40
 
 _DIGITS = re.compile(r"([a-z]{3})?([\d.,'’\s]++)([a-z]*)")
 _GROUPED = re.compile(r"\d+|[1-9]\d{0,2}(?:([.,'’\s])\d{2,3})*[.,'’\s]\d{3}")
+_PLAIN = re.compile(r"(?:[1-9]\d{0,2}(?:,\d{3})+|\d+)(?:\.(\d+))?")
 _SPACED = re.compile(r"\d{1,3} \d{3}")
 _PREFIX = re.compile(r"(?:(?<![^\s(|*:~≈])([-−+]|–(?=\S)))?[$€£¥₹]? ?(?<![-−+–] )([-−])?\Z")
 _DECIMAL_COMMA = re.compile(r"\d,\d\d?\b(?!,\d)|\d\.\d{3}[.,]\d")
@@ -97,11 +98,8 @@ class Numeral:
 
 
 def read_numerals(text: Text) -> list[Numeral]:
-    candidates = [
-        i
-        for i, word in enumerate(text.words)
-        if (word in SPELLED if word.isalpha() else word[:1].isdecimal() or word[:3] in CURRENCIES)
-    ]
+    openings = {word for word in text.vocabulary if word[:1].isdecimal() or word[3:4].isdecimal() or word in SPELLED}
+    candidates = [i for i, word in enumerate(text.words) if word in openings] if openings else []
     digits = " ".join([text.words[i] for i in candidates])
     foreign = len(text.words) > 5 and LINKS.isdisjoint(text.words) and bool(_GROUPING_POINT.search(digits))
     european = (foreign or bool(_DECIMAL_COMMA.search(digits))) and not _DECIMAL_POINT.search(digits)
@@ -135,6 +133,8 @@ def read_digits(digits: str, european: bool = False) -> tuple[float, int] | None
     """The value and its decimal places. `european` settles the one open case: a single mark before three digits."""
     if digits.isdecimal():
         return float(digits), 0
+    if not european and (plain := _PLAIN.fullmatch(digits)):
+        return float(digits.replace(",", "")), len(plain[1] or "")
     cut = max(digits.rfind("."), digits.rfind(","))
     whole, mark, fraction = digits[:cut], digits[cut], digits[cut + 1 :]
     groups = len(fraction) == 3 and whole.isdecimal() and len(whole) <= 3 and whole != "0" and european == (mark == ".")
@@ -147,7 +147,7 @@ def read_digits(digits: str, european: bool = False) -> tuple[float, int] | None
 
 def _in_digits(text: Text, i: int, european: bool) -> Numeral | None:
     match = _DIGITS.fullmatch(text.words[i])
-    if not match or match[3] not in _SUFFIXES:
+    if not match or match[3] not in _SUFFIXES or (match[1] and match[1] not in CURRENCIES):
         return None
     code, digits, suffix = match.groups()
     gap, start = text.gaps[i][-5:], text.starts[i]

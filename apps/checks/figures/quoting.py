@@ -1,7 +1,7 @@
 """Find the cell that each figure of a sentence quotes."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from itertools import chain, pairwise
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ from apps.checks.figures.words import FUNCTION_WORDS, LINKS, stem
 _STEP = 8
 # How many of its subjects' cells a sentence has quoted in each column, since it last named them. A further figure
 # there is about something else.
-Answered = Counter[tuple[int, tuple[Selection, ...], int]]
+Answered = dict[tuple[int, tuple[Selection, ...], int], int]
 
 
 class Quote(NamedTuple):
@@ -37,15 +37,16 @@ class Quoter:
     def sentence(self, claims: Sequence[Claim], latest: Sequence[Term]) -> tuple[list[Quote], Answered]:
         """`latest` holds what the figure before the sentence was traced to."""
         bound = [self._find(claim, claim.subjects) for claim in claims]
-        answered = Answered()
-        if not all(bound):
-            answered.update((c.anchor, c.subjects, term.column) for c, term in zip(claims, bound, strict=True) if term)
+        answered: Answered = defaultdict(int)
+        for claim, own in zip(claims, bound, strict=True):
+            if own:
+                answered[claim.anchor, claim.subjects, own.column] += 1
         quotes: list[Quote] = []
         for claim, own in zip(claims, bound, strict=True):
             match = own or self._elsewhere(claim, answered)
             term = self._allowed(claim, match, bool(own), latest) if match else None
             if own and quotes and (last := quotes[-1].term) and _breaks_step(claims[len(quotes) - 1], last, claim, own):
-                term = self._find(claim, [own.rows], last.column)
+                term = own.rows.find(claim.numeral, [last.column])
             quotes.append(Quote(term, bool(own and term), match is not term))
         for index, (first, second) in enumerate(pairwise(claims)):
             if first.joint:
@@ -53,21 +54,34 @@ class Quoter:
                 quotes[index : index + 2] = (Quote(term, bool(term), not term) for term in halves)
         return quotes, answered
 
-    def _find(self, claim: Claim, selections: Sequence[Selection], only: int | None = None) -> Term | None:
+    def _find(self, claim: Claim, selections: Sequence[Selection]) -> Term | None:
         numeral = claim.numeral
-        selections = [] if numeral.is_run else selections
         # Of subjects in several tables, those whose table has the column that is named.
-        if only is None and len(selections) > 1:
+        if len(selections) > 1:
             selections = [rows for rows in selections if claim.names_any(rows.grid)] or selections
-        for rows in selections:
-            priced = self._priced[rows.grid]
-            columns = _columns(claim, rows) if only is None else [only]
-            if numeral.money and True in priced.values() and not claim.columns(rows.grid):
-                columns = [column for column in columns if priced.get(column, True) or column not in rows.grid.whole]
-            if term := rows.find(numeral, columns):
-                priced.setdefault(term.column, numeral.money)
+        for rows in () if numeral.is_run else selections:
+            if term := rows.find(numeral, self._columns(claim, rows)):
+                self._priced[rows.grid].setdefault(term.column, numeral.money)
                 return term
         return None
+
+    def _columns(self, claim: Claim, rows: Selection) -> Iterator[int]:
+        """Those of `rows` that the figure may be from, the likeliest first."""
+        grid, numeral, priced = rows.grid, claim.numeral, self._priced[rows.grid]
+        if named := claim.columns(grid):
+            yield from named
+            # A word that only brushes against a column's name does not rule out the rest of the row.
+            columns = grid.measures if len(rows.rows) == 1 and claim.is_doubtful(grid) else claim.columns_in_tail(grid)
+        elif (claim.subjects and len(rows.rows) == 1) or stem(claim.after) in grid.label_words:
+            columns = grid.measures
+        else:
+            columns = list(grid.numbers)
+        fractional = numeral.form != "plain" or (numeral.step < 1 and len(grid.whole) < len(grid.numbers))
+        money = numeral.money and True in priced.values()
+        for column in columns:
+            counts = column in grid.whole and column not in grid.proportions
+            if not (counts and (fractional or (money and priced.get(column) is False))):
+                yield column
 
     def _elsewhere(self, claim: Claim, answered: Answered) -> Term | None:
         """A cell outside the subject's rows, where the text leaves room for one."""
@@ -79,7 +93,12 @@ class Quoter:
                 continue
             if (free or answered) and (term := self._find(claim, [grid.everything])):
                 term = self._find(claim, [rows for rows in claim.nearby if rows.grid is grid]) or term
-                if free or answered[claim.anchor, claim.subjects, term.column] * len(held) >= len(claim.subjects) > 0:
+                if (
+                    free
+                    or answered.get((claim.anchor, claim.subjects, term.column), 0) * len(held)
+                    >= len(claim.subjects)
+                    > 0
+                ):
                     return term
         return None
 
@@ -103,19 +122,3 @@ def _breaks_step(earlier: Claim, last: Term, claim: Claim, cell: Term) -> bool:
     between = set(claim.text.words[claim.anchor : b.first])
     silent = (not claim.after or claim.after in FUNCTION_WORDS) and between <= LINKS and not claim.columns(grid)
     return silent and (a.form, a.money, a.step) == (b.form, b.money, b.step) and claim.subjects != earlier.subjects
-
-
-def _columns(claim: Claim, rows: Selection) -> list[int]:
-    """Those of `rows` that the figure may be from."""
-    grid, numeral = rows.grid, claim.numeral
-    if columns := claim.columns(grid):
-        # A word that only brushes against a column's name does not rule out the rest of the row.
-        doubtful = len(rows.rows) == 1 and claim.is_doubtful(grid)
-        columns = columns + (grid.measures if doubtful else claim.columns_in_tail(grid))
-    elif (claim.subjects and len(rows.rows) == 1) or stem(claim.after) in grid.label_words:
-        columns = grid.measures
-    else:
-        columns = list(grid.numbers)
-    if numeral.form != "plain" or (numeral.step < 1 and len(grid.whole) < len(grid.numbers)):
-        return [column for column in columns if column in grid.proportions or column not in grid.whole]
-    return columns

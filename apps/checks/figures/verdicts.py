@@ -49,7 +49,7 @@ class Judge:
             for index, (claim, (term, bound, _)) in enumerate(zip(claims, quotes, strict=True))
             if term and (bound or not self._repeats.is_literal(claim.numeral))
         }
-        for index in sorted((i for i in range(len(claims)) if i not in figures), key=lambda i: _turn(claims[i])):
+        for _, index in sorted([(_turn(claim), i) for i, claim in enumerate(claims) if i not in figures]):
             claim = claims[index]
             around = [index + step for step in _AROUND if 0 <= index + step < len(claims)]
             beside = [claims[i].numeral for i in around]

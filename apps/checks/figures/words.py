@@ -24,7 +24,7 @@ FUNCTION_WORDS = LINKS | lexicon(
 # Scripts from U+2E80 up put no space round a number, so their letters never join digits in one word.
 _LETTER = r"[^\W_\u2e80-\uffff]"
 _WORD = re.compile(
-    rf"""((?:(?=\d)|(?=[A-Z]{{3}}\d)(?i:{"|".join(sorted(CURRENCIES))}))(?:
+    rf"""([A-Za-z][a-z]++(?!\w) | (?:(?=\d)|(?=[A-Z]{{3}}\d)(?i:{"|".join(sorted(CURRENCIES))}))(?:
         (?:19|20)\d\d-\d\d(?:-\d\d)?(?!\d) | \d++(?:-\d++){{2,}}
         | \d{{1,3}}(?:\ \d{{3}}){{1,5}},\d\d?(?!\d) | \d{{1,3}}(?:\ \d{{3}}){{2,5}}(?!\d)
         | \d++(?:[.,:/]\d++|['’\u00a0\u202f\u2009]\d{{3}}(?!\d))*+
@@ -32,6 +32,7 @@ _WORD = re.compile(
     re.VERBOSE,
 )
 _SHORT_FORMS = {"avg": "average", "qty": "quantity", "pct": "percent", "percentage": "percent", "amt": "amount"}
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _PAUSES = frozenset(",;:()|.!?\n—–")
 
 
@@ -67,5 +68,5 @@ def stem(word: str) -> str:
 
 def stems(text: str) -> frozenset[str]:
     """The words of a column's name that carry meaning, also where it is written in camel case."""
-    words = split(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text))
+    words = split(_HUMP.sub(" ", text))
     return frozenset(stem(word) for word in words if word not in FUNCTION_WORDS)
