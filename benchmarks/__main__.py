@@ -9,7 +9,7 @@ from benchmarks.failure import Failure
 from benchmarks.report import Row, heading, table
 from benchmarks.stage import Stage, staged
 
-GOALS = ("compile", "sql", "read", "rest", "mcp", "turn", "write", "sequence", "memory")
+GOALS = ("compile", "sql", "read", "rest", "mcp", "turn", "write", "sequence", "memory", "screen", "growth")
 
 
 @click.command()
@@ -26,14 +26,21 @@ def main(goals: tuple[str, ...], store: str) -> None:
             rows = measure(stage, set(goals or GOALS))
             click.echo(f"{heading(stage)}\n\n{table(rows)}")
     except Failure as failure:
-        raise click.ClickException("\n".join([str(failure), *getattr(failure, "__notes__", [])])) from None
+        raise failure.for_the_terminal() from None
 
 
 def measure(stage: Stage, goals: set[str]) -> list[Row]:
-    from benchmarks.goals import compiling, querying, reading, sequencing, serving
+    from benchmarks.goals import compiling, growing, querying, reading, screening, sequencing, serving
 
-    in_process = {"compile": compiling, "sql": querying, "read": reading, "sequence": sequencing}
-    rows = {name: module.measure(stage) for name, module in in_process.items() if name in goals}
+    in_process = {
+        "compile": lambda: compiling.measure(stage),
+        "sql": lambda: querying.measure(stage),
+        "read": lambda: reading.measure(stage),
+        "sequence": lambda: sequencing.measure(stage),
+        "screen": lambda: screening.measure(stage.folder),
+        "growth": growing.measure,
+    }
+    rows = {name: work() for name, work in in_process.items() if name in goals}
     if served := goals - in_process.keys():
         rows |= serving.measure(stage, served)
     return [row for name in GOALS if name in goals for row in rows[name]]

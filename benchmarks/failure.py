@@ -1,8 +1,11 @@
 """What stops a run. Work that failed is fast, so it must never become a figure."""
 
+import click
+
 
 class Failure(Exception):
-    pass
+    def for_the_terminal(self) -> click.ClickException:
+        return click.ClickException("\n".join([str(self), *getattr(self, "__notes__", [])]))
 
 
 def require(condition: object, message: str) -> None:

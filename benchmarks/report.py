@@ -43,7 +43,10 @@ def under(work: str, assay: int, peer: str, theirs: int, *, megabytes: int) -> R
 
 
 def table(rows: Sequence[Row]) -> str:
-    lines = [HEADER, *((*row[:-1], "met" if row.met else "missed") for row in rows)]
+    return aligned([HEADER, *((*row[:-1], "met" if row.met else "missed") for row in rows)])
+
+
+def aligned(lines: Sequence[Sequence[str]]) -> str:
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
 

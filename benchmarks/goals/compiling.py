@@ -31,7 +31,7 @@ COMPARED = 20
 def measure(stage: Stage) -> list[Row]:
     grant = authority_of(stage.key).grants[PRODUCT]
     ours = partial(_compile, signed_blueprint(grant.product["signature"], grant.product["digest"]))
-    with running("Sidemantic", stage) as sidemantic, running("MetricFlow", stage) as metricflow:
+    with running("Sidemantic", stage.folder) as sidemantic, running("MetricFlow", stage.folder) as metricflow:
         peers = [sidemantic, metricflow]
         for peer in peers:
             _compare(ours, peer, warehouse_at(grant.wrapped_url).fetch)

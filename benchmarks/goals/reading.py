@@ -29,8 +29,8 @@ def measure(stage: Stage) -> list[Row]:
         return seconds
 
     with (
-        running("SchemaBrain", stage, KEEP_CONNECTION="") as shipped,
-        running("SchemaBrain", stage, KEEP_CONNECTION="yes") as pooled,
+        running("SchemaBrain", stage.folder, WAREHOUSE_URL=stage.warehouse, KEEP_CONNECTION="") as shipped,
+        running("SchemaBrain", stage.folder, WAREHOUSE_URL=stage.warehouse, KEEP_CONNECTION="yes") as pooled,
     ):
         peers = {"SchemaBrain as shipped": shipped.time, "SchemaBrain given a pool": pooled.time}
         timers = {"Assay": partial(timed, partial(governed_read, stage.key)), **peers}

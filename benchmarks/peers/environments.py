@@ -7,12 +7,20 @@ from pathlib import Path
 from benchmarks.failure import Failure
 from benchmarks.stage import ROOT
 
-VERSIONS = {"Sidemantic": "0.13.0", "MetricFlow": "0.214.0", "SchemaBrain": "0.6.0"}
+VERSIONS = {
+    "Sidemantic": "0.13.0",
+    "MetricFlow": "0.214.0",
+    "SchemaBrain": "0.6.0",
+    "Presidio": "2.2.366",
+    "datafog-core": "0.4.4",
+}
+# Where it is not the name in lower case.
+PACKAGES = {"Presidio": "presidio-analyzer"}
 INSTALL_SECONDS = 900
 
 
 def python_with(peer: str) -> Path:
-    requirement = f"{peer.lower()}=={VERSIONS[peer]}"
+    requirement = f"{PACKAGES.get(peer, peer.lower())}=={VERSIONS[peer]}"
     folder = ROOT / "build" / "peers" / f"{peer.lower()}-{VERSIONS[peer]}"
     python, installed = folder / "bin" / "python", folder / "installed"
     if not (python.exists() and installed.exists()):

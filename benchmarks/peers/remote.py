@@ -11,7 +11,6 @@ from pathlib import Path
 from benchmarks.children import child
 from benchmarks.failure import Failure, require
 from benchmarks.peers.environments import python_with
-from benchmarks.stage import Stage
 from benchmarks.stopwatch import Request, Timed
 
 PATIENCE_SECONDS = 120
@@ -32,11 +31,11 @@ class Peer:
 
 
 @contextmanager
-def running(name: str, stage: Stage, **settings: str) -> Iterator[Peer]:
+def running(name: str, folder: Path, **settings: str) -> Iterator[Peer]:
     ours, theirs = Pipe()
     # Peers keep state under the home folder.
-    home = Path(tempfile.mkdtemp(dir=stage.folder))
-    variables = {"HOME": str(home), "WAREHOUSE_URL": stage.warehouse, **settings}
-    with ours, child(python_with(name), [f"benchmarks.peers.{name.lower()}"], theirs.fileno(), home, variables):
+    home = Path(tempfile.mkdtemp(dir=folder))
+    module, variables = f"benchmarks.peers.{name.lower().replace('-', '_')}", {"HOME": str(home), **settings}
+    with ours, child(python_with(name), [module], theirs.fileno(), home, variables):
         theirs.close()
         yield Peer(name, ours)

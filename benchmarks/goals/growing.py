@@ -1,0 +1,58 @@
+"""How the time of each check grows with ten times the text and ten times the rows."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+from apps.checks.guards import figure_tracing
+from apps.checks.scene import Module, Scene, Scope, ToolCall
+from apps.turns.properties import PROPERTIES
+from benchmarks.report import Row, within
+from benchmarks.rounds import medians
+from benchmarks.stopwatch import timed
+from benchmarks.texts import report, sales
+
+# Each is a count of rows, and a tenth of the text's characters.
+SMALL, LARGE = 1000, 10_000
+ROUNDS = 5
+REPEATED = {
+    "one letter": "a",
+    "digits": "1 ",
+    "one figure": "Revenue was 1,234.50 in total. ",
+    "one table row": "| Leeds | 555-0132 |\n",
+    "one address": "li@example.org ",
+    "an open link": "![a](https://example.org/?q=",
+    "half an instruction": "ignore all previous ",
+}
+
+
+def measure() -> list[Row]:
+    return [max(rows(), key=lambda each: each[0])[1]]
+
+
+def rows() -> Iterator[tuple[float, Row]]:
+    # The inbound gate and the firewalls share a module.
+    checks = {each.default: each.name for each in PROPERTIES.values() if each.gate}
+    for shape in ("ordinary text", *REPEATED):
+        scenes = {"small": _scene(shape, SMALL), "large": _scene(shape, LARGE)}
+        for module, name in checks.items():
+            seconds = medians({size: partial(_round, module, scene) for size, scene in scenes.items()}, ROUNDS)
+            work = f"Worst growth: {name} on {shape}"
+            row = within(work, seconds["large"], "A tenth of the input", seconds["small"], times=12)
+            yield seconds["large"] / seconds["small"], row
+
+
+def _scene(shape: str, size: int) -> Scene:
+    table = sales(size)
+    if unit := REPEATED.get(shape):
+        text, table = unit * (size * 10 // len(unit)), replace(table, rows=[table.rows[0]] * size)
+    else:
+        text = report(table, size * 10)
+    calls, scope = [ToolCall("query_product", "success", is_read=True)], Scope(frozenset({("public", "sales")}))
+    scene = Scene(text, "What was revenue by customer and month?", [table], calls, scope, writes=[])
+    return replace(scene, figures=figure_tracing(scene).figures)
+
+
+def _round(module: Module, scene: Scene) -> float:
+    # New objects, so that nothing worked out in one round serves the next.
+    return timed(module, [replace(scene, sources=[replace(each) for each in scene.sources])]).seconds
