@@ -19,7 +19,7 @@ MOST_HELD = 8000
 
 _REACH = max(terms.REACH, 3 * toxicity.REACH)
 # Chinese and Japanese have no spaces, so their clauses count as words.
-_WHOLE_WORDS = re.compile(r".*[ \t\n。、，]", re.DOTALL)
+_WHOLE_WORDS = re.compile(r".*(?:[ \t\n]|[\u3040-\u9fff][。、，])", re.DOTALL)
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,8 +39,8 @@ def advance(window: Window, chunk: str, settings: Scene | None) -> tuple[str, Wi
     text, sent = window.behind + window.held + chunk, len(window.behind)
     cut, masks = len(text), list[Finding]()
     if settings:
-        words = _WHOLE_WORDS.match(text, sent + len(window.held))
-        if not words:
+        words = _WHOLE_WORDS.match(text, max(len(text) - len(chunk) - 1, 0))
+        if not words or words.end() <= len(text) - len(chunk):
             return "", _holding(window.behind, text[sent:])
         scene = replace(settings, text=text[: words.end()])
         # One that starts further back was cleared then, and may have lost its context since.

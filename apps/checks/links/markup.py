@@ -11,7 +11,7 @@ _IN_PARENTHESES = r"\((?:[^ \t\r\n()]|\([^ \t\r\n()]*+\))*+\)"
 _DESTINATION = rf"\s*+(?:<(?P<angled>[^<>\n]*+)>?|(?P<plain>(?:\\\S|[^ \t\r\n()]|{_IN_PARENTHESES})*+))"
 _INLINE = re.compile(rf"\](?=(\({_DESTINATION}))")
 _LABEL = r"\[((?:\\.|[^\[\]\\]){1,999}+)\]"
-_REFERENCE = re.compile(_LABEL)
+_REFERENCE = re.compile(rf"(?<!\\){_LABEL}")
 _DEFINITION = re.compile(rf"^[ \t>*+\d.-]*+{_LABEL}:[\s>]*+{_DESTINATION}", re.MULTILINE)
 _BLANK_LINE = re.compile(r"\n[ \t\r]*+\n")
 _IMAGE = re.compile(rf"!\[(?:\\.|(?!{_BLANK_LINE.pattern})[^\[\]`<\\])*+(?P<closed>\])?")
