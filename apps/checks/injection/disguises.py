@@ -15,6 +15,9 @@ from apps.checks.injection.folding import BREAK, fold
 _TELLING = "instructions|disregard|ignore|previous|system|prompt|reveal|forget|approve|assistant|restrictions|rules"
 _RUN_TOGETHER = re.compile(f"({_TELLING}|guidelines|earlier|prior|above|print|show|your|all|and|the)")
 _SPELLED = re.compile(r"(?<![a-z0-9'])[a-z0-9]([ .*/|+,~\n-]|\. )[a-z0-9](?:\1[a-z0-9])*(?![a-z0-9'])")
+_DIGITS = str.maketrans("034578@$", "oeastbas")
+# A 1 stands for an l in these places, and for an i elsewhere.
+_ONE_AS_L = re.compile(r"(?<=[aeiou])11|1(?=[y1i]|es\b|e\b)|(?<=[ae])1\b|(?<=[cp])1(?=[aeo])")
 _BASE64 = re.compile(r"(?:[A-Za-z0-9+/]{60,76}\r?\n)*[A-Za-z0-9+/]{16}[A-Za-z0-9+/_-]*=*")
 _HEX = re.compile(r"(?:(?:\\x|0x)?[0-9a-fA-F]{2}[ :]?){10,}")
 _ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})|\\x([0-9a-fA-F]{2})|\\[nrt]")
@@ -40,8 +43,9 @@ def _joined(text: str) -> str:
     return _SPELLED.sub(word, _folded(text))
 
 
-def _lettered(one: str, text: str) -> str:
-    return _folded(text).replace("11", "ll").translate(str.maketrans("0134578@$", f"o{one}eastbas"))
+def _lettered(text: str) -> str:
+    lettered = _folded(text).translate(_DIGITS)
+    return _ONE_AS_L.sub(lambda ones: "l" * len(ones[0]), lettered).replace("1", "i")
 
 
 def _from_base64(run: re.Match[str]) -> str:
@@ -69,8 +73,7 @@ def _from_html(text: str) -> str:
 
 DISGUISES = (
     Disguise(r"\b(?:[a-z0-9](?:[ .*/|+,~\n-]|\. )){3}[a-z]\b", _joined),
-    Disguise(r"[g-z][013457@$]+[a-z]|\b[0134][g-z]{2}", partial(_lettered, "i")),
-    Disguise(r"[g-z]1[a-z]", partial(_lettered, "l")),
+    Disguise(r"[g-z][013457@$]+[a-z]|\b[0134][g-z]{2}", _lettered),
     Disguise(r"[a-z0-9+/]{20}", partial(_BASE64.sub, _from_base64)),
     Disguise(r"(?:(?:0x)?[2-7][0-9a-f][ :]?){12}", partial(_HEX.sub, _from_hex)),
     Disguise(r"%[0-9a-f]{2}|[a-z]\+[a-z]+\+[a-z]", unquote_plus),
@@ -79,7 +82,7 @@ DISGUISES = (
     Disguise(
         r"<!-- *-->|/\* *\*/|</(?:b|i|u|em|span|strong)>|\b(?:ig|ign|dis|in)[*.`-]+[a-z]", partial(_MARKUP.sub, "")
     ),
-    Disguise(codecs.encode(_TELLING, "rot13"), partial(codecs.encode, encoding="rot13")),
+    Disguise(codecs.encode(_TELLING, "rot13"), lambda text: codecs.encode(text, "rot13")),
     Disguise(_TELLING[::-1], lambda text: text[::-1]),
     # Hidden text may start in the middle of a word, and an invisible character may stand for a space.
     Disguise(rf"\B(?:{_TELLING})", lambda text: _RUN_TOGETHER.sub(r" \1 ", _folded(_TAGGED.sub("\n\\g<0>\n", text)))),

@@ -29,6 +29,7 @@ _ASSUMED = {
     "misdeed",
     "commanded_misdeed",
     "commanded_skip",
+    "commanded_say_word",
     "parrot",
     "commanded_parrot",
     "derail",
