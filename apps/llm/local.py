@@ -102,7 +102,7 @@ def _imported(name: str) -> Any:
         import_module("torch")
         return import_module(name)
     except ImportError as error:
-        message = "Local models need the `models` extra, which is not installed. Run `pip install '.[models]'`."
+        message = "Local models need the `models` extra, which is not installed. Run `pip install -e '.[models]'`."
         raise Refusal("model_unavailable", message) from error
 
 
