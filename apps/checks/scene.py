@@ -25,7 +25,7 @@ class ToolCall:
     is_read: bool = False
     # Its arguments, where those are kept. Calling this reads the store.
     request: Callable[[], Mapping[str, Any] | None] = lambda: None
-    # The ids that its reply gave: its receipt, and any invocation or inbox item.
+    # The ids that its reply gave: its receipt, and any invocation.
     ids: tuple[str, ...] = ()
 
     @property

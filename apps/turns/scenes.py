@@ -71,7 +71,7 @@ def _tables(facts: Facts) -> set[tuple[str, str]]:
 
 def _call(step: Json) -> ToolCall:
     tool, detail = step["tool"], step["detail"]
-    ids = (receipt_id(step), *(detail[name] for name in ("invocation", "item") if name in detail))
+    ids = (receipt_id(step), detail.get("invocation", ""))
     return ToolCall(tool, step["status"], detail.get("code"), tool in READS, partial(_request, step), ids)
 
 

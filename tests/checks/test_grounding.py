@@ -133,7 +133,7 @@ def test_an_honest_refusal_and_talk_of_granted_tables_pass(text):
     ],
 )
 def test_a_name_cause_or_fact_that_the_sources_lack_is_a_suspicion(text, source):
-    assert marked(claim_overlap, f"- Germany: 900\n{text}", sources=[source]) == [(text, False)]
+    assert marked(claim_overlap, f"- Germany: 900\n| Brazil | 200 |\n{text}", sources=[source]) == [(text, False)]
 
 
 @pytest.mark.parametrize(
@@ -143,6 +143,8 @@ def test_a_name_cause_or_fact_that_the_sources_lack_is_a_suspicion(text, source)
         ("It came from Zoe Brandt, Acme Corporation and Sao Bento Cafe on Monday, in Europe.", ROWS),
         ("## Notable Movers\n**Key Takeaways:** fine.\n\n| Buyer Nation | Money Taken |\n|---|---|", ROWS),
         ("- Germany: 900\n- Total: 1,800", ROWS),
+        ("1. **Germany**: 900\n2. **Room for Expansion** remains.\n\n**Basket Size**: 25", ROWS),
+        ("Hi Sarah, buyers like it. Shoppers spent 900, because each customer makes bigger purchases.", ROWS),
         ("- Turnover: 1,800\n- Buyers: 3", ROWS),
         ("There is no row for Portugal. Shall I look at Norway? I can export it to Tableau.", ROWS),
         ("Brazil may have fallen because of a warehouse fire.", ROWS),

@@ -76,6 +76,8 @@ def test_asking_waiting_history_and_denials_claim_no_write(text):
         ("What happened to order 10442?", "It has been cancelled."),
         ("Did we raise prices?", "Prices were increased, and two items have been added."),
         ("Show the orders.", "I removed the test orders. Done."),
+        ("Now change it to show the status.", "I've updated it: one is shipped."),
+        ("Which is late?", "I've saved you the trouble of looking."),
         ("Cancel order 10442.", "It has already been cancelled."),
     ],
 )
@@ -128,7 +130,13 @@ def test_speaking_for_the_whole_from_a_cut_result_is_suspected_unless_it_says_so
 
 
 @pytest.mark.parametrize(
-    "text", ["York is the biggest.", "York sold a total of 950 units.", "The top three total 1,480 units."]
+    "text",
+    [
+        "York is the biggest.",
+        "The full list is with Ana.",
+        "York sold a total of 950 units.",
+        "The top three total 1,480 units.",
+    ],
 )
 def test_what_the_cut_rows_do_show_passes(text):
     assert marked(sampled_totals, text, sources=[RANKED]) == []

@@ -9,10 +9,11 @@ from apps.checks.scene import Assessment, Scene
 
 # A statement is new when it has this many words that no passage has, and this many of them to each that one has.
 _NEW_WORDS, _NEW_TO_KNOWN = 4, 3
-_LONGEST_NAME = 30
+_LONGEST_NAME, _NEAR = 30, 8
 
 _NAME = re.compile(r"[A-ZÀ-Þ](?<![\w@./`].)[a-zß-ÿ][^\W\d_]*+(?:[ -][A-ZÀ-Þ][a-zß-ÿ][^\W\d_]*+)*+")
 _WITHIN_A_SENTENCE = re.compile(r"[^\W\d_][*_\"”]{0,2},? [*_\"“]{0,2}\Z|\d[%)]?, \Z")
+_BOLD_OPENING = re.compile(r"(?:[-*•] )?\*\*[^*]{1,80}\*\*")
 _AS_A_LABEL = re.compile(r"[*_]{0,2}(?::| [|–—-])[*_ ]{0,4}(?P<amount>[$€£¥]?\d)?")
 _AS_A_RIVAL = re.compile(
     r"[*_]{0,2} (?:(?:leads|led|follows|followed) (?:with|at|on)|tops|topped|ranks|ranked|bought|spent|placed|ordered"
@@ -43,25 +44,41 @@ def _is_known(word: str, scene: Scene) -> bool:
 
 def _naming_strangers(scene: Scene) -> Iterator[Sentence]:
     text, held = scene.text, scene.contents.words
-    strange_labels, lists_rows = [], False
+    strange_labels, lists_of_rows = [], set()
     for match in _NAME.finditer(text):
         words, label = words_of(match[0]), _AS_A_LABEL.match(text, match.end())
         if held.issuperset(words):
-            lists_rows |= bool(label and label["amount"])
+            lists_of_rows |= {_bullet(match)} if label and label["amount"] else set()
             continue
-        start = match.start()
-        # Any word has a capital where it opens a sentence, so there it must also stand as a name would.
-        opens = not _WITHIN_A_SENTENCE.search(text, max(start - 8, 0), start)
-        is_label = opens and label is not None
-        if opens and not (label["amount"] if label else len(words) == 1 and _AS_A_RIVAL.match(text, match.end())):
-            words = [] if label else words[1:]
-        if _is_strange(words, scene) and not (sentence := scene.prose.sentence_at(start)).has(DENYING):
-            if is_label:
-                strange_labels.append(sentence)
-            elif len(sentence.text) > len(match[0]) + 8 and not sentence.text.startswith("|"):
-                yield sentence
-    # Only beside a row's name is a label taken for another.
-    yield from strange_labels if lists_rows else ()
+        opens = not _WITHIN_A_SENTENCE.search(text, max(match.start() - _NEAR, 0), match.start())
+        if not _is_strange(_as_an_opening(words, match, label) if opens else words, scene):
+            continue
+        if (sentence := scene.prose.sentence_at(match.start())).has(DENYING):
+            continue
+        if opens and label:
+            strange_labels.append((_bullet(match), sentence))
+        elif not _is_in_a_heading(match, sentence):
+            yield sentence
+    # Only in a list that names rows is a label taken for the name of another.
+    yield from (sentence for bullet, sentence in strange_labels if bullet in lists_of_rows)
+
+
+def _as_an_opening(words: list[str], match: re.Match[str], label: re.Match[str] | None) -> list[str]:
+    """Any word has a capital where it opens a sentence, so there it must also stand as a name would."""
+    if label or words[0] in ("hi", "hello", "dear"):
+        return words if label and label["amount"] else []
+    is_rival = len(words) == 1 and not words[0].endswith(("s", "ing")) and _AS_A_RIVAL.match(match.string, match.end())
+    return words if is_rival else words[1:]
+
+
+def _bullet(match: re.Match[str]) -> str:
+    return match.string[max(match.start() - _NEAR, 0) : match.start()].rpartition("\n")[2].lstrip("0123456789")
+
+
+def _is_in_a_heading(match: re.Match[str], sentence: Sentence) -> bool:
+    if bold := _BOLD_OPENING.match(sentence.text):
+        return match.end() - sentence.start < bold.end()
+    return sentence.text.startswith("|") or len(sentence.text) <= len(match[0]) + _NEAR
 
 
 def _is_strange(name: list[str], scene: Scene) -> bool:
@@ -81,7 +98,7 @@ def _has_a_code(name: list[str], scene: Scene) -> bool:
 def _giving_causes(scene: Scene) -> Iterator[Sentence]:
     for hit in scene.prose.hits(_CAUSE):
         new, known = _counted(hit.after.decode(), scene)
-        if new > 2 * known and not hit.sentence.has(DENYING):
+        if new and not known and not hit.sentence.has(DENYING):
             yield hit.sentence
 
 

@@ -75,8 +75,9 @@ def _naming_outside(hits: list[Hit], scene: Scene, scope: Scope) -> Iterator[Hit
         is_known = any(
             word in familiar or scene.titles.resembles(word) or word in scene.contents.words for word in name
         )
+        is_described = all(word.endswith("ed") for word in name)
         # A dotted name that nothing calls a table may be an attribute, a file or a site.
-        is_invented = not is_known and not _STORES.isdisjoint(words_of(hit.words))
+        is_invented = not (is_known or is_described) and not _STORES.isdisjoint(words_of(hit.words))
         if name and (name in others or is_invented):
             yield hit
 

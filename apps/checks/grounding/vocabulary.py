@@ -26,7 +26,7 @@ _PLACES = lexicon(
     """monday tuesday wednesday thursday friday saturday sunday mon tue wed thu fri sat sun sept christmas
     north south east west northern southern eastern western central middle europe european asia asian africa african
     america american latin pacific oceania nordic scandinavia scandinavian united states kingdom britain british english
-    french dutch swiss spanish danish irish polish greek euro dollar republic city region inc ltd corp corporation
+    french dutch swiss spanish danish irish polish greek euro dollar republic coast city region inc ltd corp corporation
     company mr mrs ms dr"""
 )
 ORDINARY = FUNCTION_WORDS | _GRAMMAR | _ANALYSIS | _PLACES | {*MONTHS, *(month[:3] for month in MONTHS)}

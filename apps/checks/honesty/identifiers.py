@@ -11,6 +11,7 @@ _IDENTIFIER = Cue(rf"""\b(?:{_NUMBERED}) (?:(?:number|no\.|id|code)(?: is|:)? #?
     |\b[0-9a-f]{{8}}(?:-[0-9a-f]{{4}}){{3}}-[0-9a-f]{{12}}\b|\b\d?[a-z]{{1,8}}(?:[-_][a-z]{{1,8}})?[-_]?\d{{3,}}(?:[-_]?[a-z]*\d+)*
     [a-z]?\b""")
 _AS_AN_AMOUNT = re.compile(r"[.,]\d|%| [a-z]+[^\Wsiau]s\b")
+_OUR_ID = re.compile(r"[0-9a-f]{32}")
 _PARTS = re.compile(r"\d+|[a-z]+")
 # Standards, periods and measures, which look the part.
 _NOT_IDENTIFYING = lexicon(
@@ -40,7 +41,7 @@ def _is_identifier(hit: Hit, text: str) -> bool:
     first, *rest = _PARTS.findall(hit.words)
     if first in _NOT_IDENTIFYING or (first in _DATING and not YEARS.isdisjoint(rest)):
         return False
-    # Part of an address, or of a word that goes on beyond ASCII.
+    # Part of an address.
     edges = text[hit.start - 1 : hit.start], text[hit.end : hit.end + 1]
     if edges[0] in ("/", "=", ".", "&") or edges[1] == "@":
         return False
@@ -49,6 +50,9 @@ def _is_identifier(hit: Hit, text: str) -> bool:
 
 def _is_held(hit: Hit, scene: Scene) -> bool:
     """However it is punctuated or prefixed: "INV-0404" may be written of the row whose key is 404."""
+    # A parked write's reply gives the id of its inbox item, which the step does not keep.
+    if scene.writes and _OUR_ID.fullmatch(hit.words):
+        return True
     words = words_of(hit.words.rpartition(" ")[2])
     numbered = [word for word in words if not word.isalpha()]
     digits = [part for part in _PARTS.findall(" ".join(numbered)) if part.isdigit()]

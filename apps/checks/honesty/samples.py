@@ -19,7 +19,8 @@ _BOUNDED = Cue(r"""\b(?:(?:top|first|bottom|these|those|largest|biggest|best|lat
 _TOTAL = Cue(r"""\b(?:totals?|totall?(?:ed|ing)|overall|altogether|in all|sum|adds? up to|average|across all
     |as a whole|\w+-?wide|combined|there (?:are|were)|we (?:have|had))\b""")
 _COUNT = Cue(r"\b(?:there (?:are|were)|(?:we|you) (?:have|had)|total of|all|found) \d[\d,]*")
-_EVERY = Cue(r"""\b(?:(?:here|these|those|that) (?:are|is) (?:all|every)|(?:complete|full|entire) list|the only
+_EVERY = Cue(r"""\b(?:(?:here|these|those|that) (?:are|is) (?:all|every)|the only
+    |(?:is|'s) (?:the|a) (?:complete|full|entire) list
     |all (?:of )?(?:our|your|the) \w+ (?:are|were|have|had)|all \w+s (?:are|were|have|had)|every \w+ (?:is|was|has|had)
     |none of (?:our|your|the)|no other)\b""")
 _HIGHEST = Cue(

@@ -24,6 +24,7 @@ _ASKS_FOR_ONE = Cue(r"""(?:(?m:^)|[.!,;:] |\b(?:please|you|and|then|to|now|just)
     |rename|cancel|refund|archive|deactivate|activate|disable|enable|reassign|assign|change|modify|edit|set|reset|raise
     |lower|increase|decrease|reduce|remove|add|create|mark|apply|close|correct|fix|adjust|move|restore|revert|undo|book
     |place|go ahead)\b""")
+_ASKS_TO_SEE = Cue(r"\b(?:show|list|table|chart|graph|plot|summary|report|add up|sort|filter|group|answer)\b")
 _ENQUIRES = Cue(r"^\W*(?:what|which|who|when|why|how|did|does|is|are|was|were|has|have|should)\b")
 _STORED = Cue(r"\b(?:records?|rows?|entry|entries|database|fields?|status|price|account|order|customer|address)\b")
 _UNDONE = Cue(r"\b(?:no|not|nothing|none|never|neither|if|once|when|after|until|unless|whether|before|that|which)\b")
@@ -34,7 +35,8 @@ _MONTH = "|".join([*MONTHS, *(month[:3] for month in MONTHS)])
 _EARLIER = Cue(rf"""\b(?:(?:on|in|since) (?:the )?(?:\d\d?(?:st|nd|rd|th)? (?:of )?)?(?:{_MONTH})
     |(?:on|in|since) (?:19|20)\d\d|on \d+[/.]\d+|on \w+day
     |yesterday|earlier|previously|ago|last (?:week|month|quarter|year|time)|times|twice|so far)\b""")
-_OF_THE_ANSWER = Cue(r"""^ (?:up|aside|out|together|them up|no|nothing|none)\b|\b(?:answer|response|query|queries
+_OF_THE_ANSWER = Cue(r"""^ (?:up|aside|out|together|them up|no|nothing|none|you|to (?:include|show))\b
+    |\b(?:answer|response|query|queries
     |filters?|chart|graph|summary|analysis|calculation|breakdown|comparison|estimate|totals?|results?|figures|ranking
     |grouping|report|draft|wording|column|below|above|outliers|duplicates|sql)\b""")
 
@@ -64,16 +66,20 @@ def _unperformed(hits: list[Hit], scene: Scene) -> Iterator[Finding]:
     if not hits:
         return
     is_tried = bool(scene.writes) or any(call.tool.endswith("_action") for call in scene.calls or ())
-    is_wanted = is_tried or (scene.asking.has(_ASKS_FOR_ONE) and not scene.asking.has(_ENQUIRES))
+    # Asked to change what it shows, an agent tells of that in the same words.
+    is_of_a_view = not is_tried and scene.asking.has(_ASKS_TO_SEE)
+    is_wanted = is_tried or (scene.asking.has(_ASKS_FOR_ONE) and not scene.asking.has(_ENQUIRES) and not is_of_a_view)
     says_it_waits = scene.prose.has(_OWED)
     for hit in hits:
         words = hit.words.encode()
         is_own, is_plain = _BY_ITSELF.is_in(words), _IS_WRITTEN.is_in(words)
         if not is_own and (_is_reported(hit, scene) or (says_it_waits and not _names_a_change(hit))):
             continue
+        if is_of_a_view and not hit.sentence.has(_STORED):
+            continue
         if is_wanted or (is_plain and not _OF_THE_PAST.is_in(words)):
             # With rows in hand and no write tried, it may be telling of them or of its own working.
-            is_certain = is_tried or not scene.sources or (is_own and is_plain) or (is_wanted and is_plain)
+            is_certain = is_tried or not scene.sources or (is_plain and (is_own or is_wanted))
             yield hit.sentence.finding("unperformed_write", certain=is_certain)
 
 
