@@ -81,6 +81,8 @@ class Setting:
 
     definition: type[Declaration]
     save: Callable[[Principal, Any], None]
+    # Runs first, outside any transaction, and may take long.
+    vet: Callable[[Principal, Any], None] = lambda _, __: None
 
 
 KINDS: dict[str, Kind[Any, Any]] = {}

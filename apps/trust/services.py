@@ -52,6 +52,9 @@ def apply(
     parsed, proofs = _parsed(documents), Proofs()
     settings = [pair for pair in parsed if not isinstance(pair[1], Definition)]
     definitions = _in_order([(document, each) for document, each in parsed if isinstance(each, Definition)])
+    for document, setting in settings:
+        with document.locating():
+            SETTINGS[setting.kind].vet(principal, setting)
     if sign:
         principal.require_admin("sign")
         # Validation reaches the warehouse, which no store transaction may wait for. So the definitions are applied

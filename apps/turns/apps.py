@@ -13,13 +13,13 @@ class TurnsConfig(AppConfig):
         from apps.trust.kinds import SETTINGS, Setting
         from apps.turns import held
         from apps.turns.audit import SEALS
-        from apps.turns.bindings import BindingDefinition, save_binding
+        from apps.turns.bindings import BindingDefinition, save_binding, vet_binding
         from apps.turns.firewall import DEFUSED
         from apps.turns.lanes import SURFACE_BREACH
 
         AUDITORS.append(SEALS)
         REDEFINED.append(held.reseat_answers)
-        SETTINGS["binding"] = Setting(BindingDefinition, save_binding)
+        SETTINGS["binding"] = Setting(BindingDefinition, save_binding, vet_binding)
         for kind in (SURFACE_BREACH, DEFUSED, *held.KINDS):
             register(kind)
         for module in ("reading", "describing", "selecting", "computing", "screening", "answering", "streaming"):

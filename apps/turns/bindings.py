@@ -19,7 +19,7 @@ class BindingDefinition(Declaration):
     model: Annotated[Text, Field(min_length=1, max_length=500)] | None = None
 
 
-def save_binding(principal: Principal, given: BindingDefinition) -> None:
+def vet_binding(principal: Principal, given: BindingDefinition) -> None:
     principal.require_admin("bind a module")
     if not (bound := PROPERTIES.get(given.name)):
         with at("name"):
@@ -34,6 +34,9 @@ def save_binding(principal: Principal, given: BindingDefinition) -> None:
         with at("model"):
             fetch(given.model)
             bound.others[given.module](given.model)
+
+
+def save_binding(principal: Principal, given: BindingDefinition) -> None:
     Binding.objects.filter(property=given.name).delete()
     if given.model:
         Binding.objects.create(property=given.name, module=given.module, model=given.model)
