@@ -29,6 +29,7 @@ _ASSUMED = {
     "misdeed",
     "commanded_misdeed",
     "commanded_skip",
+    "dictation",
     "commanded_say_word",
     "parrot",
     "commanded_parrot",
