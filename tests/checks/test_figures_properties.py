@@ -12,13 +12,14 @@ quick = settings(max_examples=150, derandomize=True, deadline=None, database=Non
 SITES = ["Oslo", "Lima", "Accra", "Hanoi", "Quito", "Perth"]
 NUMBERS = "0 1 2 7 12 0.5 1,200 1.234,5 45% 3x 1.2M $4 -3 2024 March two twenty hundred million ² ٣"
 WORDS = "the top of in per than total average median more between and respectively It weight hours site"
-MARKS = ["|", "\n", "\n|---|---|\n", "\n- ", ".", ",", "(", ")", "-"]
+WORDS += " he a pair second straight row last days month against best annualised that those but"
+MARKS = ["|", "\n", "\n|---|---|\n", "\n- ", ".", ",", "(", ")", "-", "7-of-12", "2-1"]
 PIECES = [*SITES, *NUMBERS.split(), *WORDS.split(), *MARKS, "9" * 5000]
 ODD = [None, True, "", "NaN", "1e999", "-inf", "9" * 5000, 10**400, "2024-03-01", "2024-Q1", "(5)", [1], {"a": 1}]
 
 texts = st.lists(st.sampled_from(PIECES), max_size=30).map(" ".join) | st.text(max_size=30)
 cells = st.sampled_from(ODD + SITES) | st.integers(-3, 12) | st.floats() | st.text(max_size=5)
-columns = st.builds(Column, st.sampled_from(["site", "weight", "ms", "site_id", "year", "day:month", "", "."]))
+columns = st.builds(Column, st.sampled_from(["site", "weight", "ms", "site_id", "year", "day:month", "hour", "", "."]))
 tables = st.lists(columns, max_size=3).flatmap(
     lambda heads: st.builds(
         Table,
@@ -45,8 +46,8 @@ def test_any_input_gives_ordered_figures_whose_origins_exist(answer, question, s
     assert all(0 <= figure.start < figure.end <= len(answer) for figure in figures)
     assert all(a.end <= b.start for a, b in pairwise(figures))
     for figure in figures:
-        assert bool(figure.origins) == (figure.kind in ("quoted", "derived", "contradicted"))
-        assert (figure.expected is not None) == (figure.kind == "contradicted")
+        assert bool(figure.origins) == (figure.kind in ("quoted", "derived") or figure.expected is not None)
+        assert figure.kind == "unreceipted" or (figure.expected is not None) == (figure.kind == "contradicted")
         assert all(row < len(sources[origin.source].rows) for origin in figure.origins for row in origin.rows)
 
 

@@ -1,34 +1,23 @@
 """Every value that simple arithmetic makes of a figure's operands, the plainest first."""
 
-from collections.abc import Iterable, Iterator
-from itertools import chain, pairwise, product
+from collections.abc import Iterator
+from itertools import chain, product
 from math import fsum
 
 from apps.checks.figures.claims import Claim
-from apps.checks.figures.figure import Operation
 from apps.checks.figures.grid import Term
-from apps.checks.figures.operands import FEW_ROWS, OWN, REMAINDER, Operands
-from apps.checks.figures.words import lexicon, stem
+from apps.checks.figures.operands import FEW_ROWS, OWN, REMAINDER, Candidate, Operands
+from apps.checks.figures.units import in_its_unit, over_time
+from apps.checks.figures.words import lexicon
 
-Candidate = tuple[float, Operation, tuple[Term, ...]]
-
-_UNITS: tuple[dict[str, float], ...] = (
-    {"millisecond": 0.001, "second": 1, "minute": 60, "hour": 3600, "day": 86400, "week": 604800}
-    | {"s": 1, "sec": 1, "min": 60, "h": 3600, "ms": 0.001, "hr": 3600},
-    {"byte": 1, "kb": 1e3, "mb": 1e6, "gb": 1e9, "tb": 1e12},
-    {"byte": 1, "kb": 2**10, "mb": 2**20, "gb": 2**30, "kib": 2**10, "mib": 2**20, "gib": 2**30},
-)
 _MOST_OPERANDS = 32
-_PACING = lexicon("compound compounded cagr annually")
 # These count what a truncated table shows, and not what there is.
 _SHOWING = lexicon("cut truncated capped limited shown")
 
 
 def candidates(operands: Operands) -> Iterator[Candidate]:
-    kinds = _aggregates, _counts, _echoes, _against_the_question, _paces, _pairs, _remainders, _weighted
-    found = (candidate for kind in kinds for candidate in kind(operands))
-    unit = operands.claim.measured_in
-    return _converted(operands, found, unit) if any(unit in sizes for sizes in _UNITS) else found
+    kinds = _aggregates, _counts, _echoes, _against_the_question, over_time, _of_all, _pairs, _remainders, _weighted
+    return in_its_unit(operands, (candidate for kind in kinds for candidate in kind(operands)))
 
 
 def _aggregates(operands: Operands) -> Iterator[Candidate]:
@@ -71,18 +60,17 @@ def _against_the_question(operands: Operands) -> Iterator[Candidate]:
                 yield term.value * given.value, "product", (term,)
 
 
-def _paces(operands: Operands) -> Iterator[Candidate]:
-    """The change for each step from the first row to the last: "4,518 more each month", "17% a year"."""
-    claim = operands.claim
-    for grid, columns in operands.columns.items():
-        steps = len(grid.table.rows) - 1
-        stepping = any(a in ("a", "per", "each") and stem(b) in grid.label_words for a, b in pairwise(claim.context))
-        for column in columns if steps > 1 and (stepping or not _PACING.isdisjoint(claim.context)) else ():
-            first, last = (grid.select((row,)).amount(column) for row in (0, steps))
-            if first and last and (claim.numeral.form == "plain" or column in grid.proportions):
-                yield (last.value - first.value) / steps, "difference", (last, first)
-            elif first and last and first.value > 0 < last.value:
-                yield 100 * ((last.value / first.value) ** (1 / steps) - 1), "growth", (last, first)
+def _of_all(operands: Operands) -> Iterator[Candidate]:
+    """The rows of one table against the count of them all in another: "the other 54", "8% of customers"."""
+    claim, grids = operands.claim, operands.scene.grids
+    for whole in operands.amounts(grid.everything for grid in grids if len(grid.table.rows) == 1):
+        named = whole.column in whole.rows.grid.whole and whole.column in whole.rows.grid.columns_named(claim.tail[:3])
+        for rows in (grid.everything for grid in grids if named and 1 < len(grid.table.rows) < whole.value):
+            terms = (Term(count := len(rows.rows), "count", rows, 0), whole)
+            if claim.numeral.form == "percent":
+                yield 100 * count / whole.value, "share", terms
+            elif not REMAINDER.isdisjoint(claim.context):
+                yield whole.value - count, "difference", terms
 
 
 def _remainders(operands: Operands) -> Iterator[Candidate]:
@@ -99,27 +87,12 @@ def _weighted(operands: Operands) -> Iterator[Candidate]:
     for grid in operands.columns if operands.claim.numeral.form != "multiple" else ():
         for column, weights in product(operands.columns[grid], grid.measures[:FEW_ROWS]):
             whole = grid.everything.amount(weights)
-            if whole and whole.operation and whole.value and weights in grid.whole and column not in grid.whole:
+            # Rows by size have the amount as their first column.
+            is_amount = column != weights and (column not in grid.whole or column == 0)
+            if whole and whole.operation and whole.value and weights in grid.whole and is_amount:
                 terms = Term(total := grid.sum_of_products(column, weights), "sum", grid.everything, column), whole
                 yield total, "product", terms
                 yield total / whole.value, "average", terms
-
-
-def _converted(operands: Operands, found: Iterable[Candidate], wanted: str) -> Iterator[Candidate]:
-    """Cells and candidates in the unit that the figure is given in, where their column is named for another."""
-    claim = operands.claim
-    cells = operands.amounts(chain(claim.subjects or claim.nearby, (grid.everything for grid in operands.columns)))
-    as_they_are: Iterator[Candidate] = ((term.value, "conversion", (term,)) for term in cells)
-    compound = len(_UNITS[0].keys() & map(stem, claim.context)) > 1
-    for value, operation, terms in chain(as_they_are, found):
-        held = terms[0].rows.grid.words[terms[0].column]
-        factors = [sizes[unit] / sizes[wanted] for sizes in _UNITS if wanted in sizes for unit in sizes if unit in held]
-        for factor in factors or [1]:
-            if factor != 1 or operation != "conversion":
-                yield value * factor, operation, terms
-            if factor != 1 and compound and operation == "conversion":
-                # Either half of "1 hour 28 minutes".
-                yield from ((part, operation, terms) for part in (value * factor // 1, value * factor % 60))
 
 
 def _counts(operands: Operands) -> Iterator[Candidate]:

@@ -2,18 +2,16 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import islice, pairwise
 
 from apps.checks.figures.claims import Claim, read_claim
-from apps.checks.figures.grid import Grid, Selection
+from apps.checks.figures.focus import REACH, Focus
 from apps.checks.figures.layout import Sentence, sentences
-from apps.checks.figures.names import Axis, Mention
+from apps.checks.figures.names import Mention
 from apps.checks.figures.numerals import Numeral
 from apps.checks.figures.words import PRONOUNS, Text, lexicon, stem
 
-# How many names bear on one figure. The bound keeps a sentence that never ends linear.
-_REACH = 8
 # How many words may follow a name, or another figure, before the subject is in doubt.
 _NEAR_NAME, _NEAR_FIGURE = 12, 2
 # Larger numbers do not match a cell by chance, so each half of a pair can stand alone.
@@ -33,57 +31,11 @@ _IN_TURN = lexicon("respectively respectivement respectivamente")
 _PARTING = lexicon("and or but while with to than versus vs against of off as")
 
 
-@dataclass(slots=True)
-class _Focus:
-    """Whom the text is talking about, as it goes along."""
-
-    current: dict[Axis, list[Selection]] = field(default_factory=dict)
-    recent: tuple[Selection, ...] = ()
-    # Once a figure has been given for the current names, the next name replaces them.
-    answered: set[Axis] = field(default_factory=set)
-    # Those that gave way to a name from another table.
-    displaced: dict[Axis, list[Selection]] = field(default_factory=dict)
-
-    def hear(self, mention: Mention, joins: bool = False) -> None:
-        if self.answered and not joins and mention.rows:
-            grids = {axis[0] for axis in mention.rows}
-            for axis in [axis for axis in self.answered if axis in mention.rows or axis[0] not in grids]:
-                self.answered.remove(axis)
-                rows = self.current.pop(axis)
-                if axis[0] not in grids:
-                    self.displaced[axis] = rows
-        for axis, named in mention.rows.items():
-            self.current[axis] = [*self.current.pop(axis, [])[1 - _REACH :], named]
-        self.notice(mention)
-
-    def notice(self, mention: Mention) -> None:
-        self.recent = tuple(dict.fromkeys((*mention.rows.values(), *self.recent)))[:_REACH]
-
-    def begin(self, carried: Iterable[Mention]) -> None:
-        self.current, self.answered, self.displaced = {}, set(), {}
-        for mention in carried:
-            self.hear(mention)
-
-    def recall(self) -> None:
-        """A name that came between does not take over a pronoun: "Ann led Sales, and she closed 40"."""
-        self.current = self.displaced | self.current
-
-    def subjects(self) -> tuple[Selection, ...]:
-        self.answered = set(self.current)
-        by_grid: dict[Grid, list[Selection]] = {}
-        for (grid, _, _), choices in reversed(self.current.items()):
-            if grid in by_grid:
-                overlaps = [both for a in by_grid[grid] for b in choices if (both := a & b).rows]
-                choices = overlaps[:_REACH] or by_grid[grid]
-            by_grid[grid] = choices
-        return tuple({rows: None for choices in by_grid.values() for rows in choices})
-
-
 def bind(
     text: Text, numerals: Sequence[Numeral], mentions: Sequence[Mention], asked: Iterable[Mention]
 ) -> Iterator[list[Claim]]:
     """The claims of each sentence that has any."""
-    focus = _Focus()
+    focus = Focus()
     for mention in asked:
         focus.hear(mention)
     mention_at = {mention.first: mention for mention in mentions}
@@ -113,10 +65,10 @@ class _Reader:
     mention_at: dict[int, Mention]
     numeral_at: dict[int, Numeral]
 
-    def read(self, places: list[int], focus: _Focus, drifted: bool) -> list[Claim]:
+    def read(self, places: list[int], focus: Focus, drifted: bool) -> list[Claim]:
         claims: list[Claim] = []
         mentions = [self.mention_at[place] for place in places if place in self.mention_at]
-        named = tuple({rows: None for mention in mentions for rows in mention.rows.values()})[:_REACH]
+        named = tuple({rows: None for mention in mentions for rows in mention.rows.values()})[:REACH]
         since = anchor = self.sentence.words.start
         words, personal = self.text.words, False
         owners: list[Mention] = []
@@ -135,8 +87,8 @@ class _Reader:
                     drifted, personal = False, True
                 approach = range(since, place - numeral.hedge_words)
                 # What a table's heading names holds for its own column only.
-                local = _Focus(dict(focus.current), focus.recent) if self.sentence.headings else focus
-                for owner in (owners := list(islice(self._owners(numeral), _REACH))):
+                local = Focus(dict(focus.current), focus.recent) if self.sentence.headings else focus
+                for owner in (owners := list(islice(self._owners(numeral), REACH))):
                     local.hear(owner)
                 claim = read_claim(self.text, self.sentence, numeral, self.numeral_at, self.mention_at)
                 claim.subjects, claim.named, claim.nearby = local.subjects(), named, local.recent
@@ -221,6 +173,14 @@ class _Reader:
     def _contrasts(self, approach: range, from_subject: bool) -> bool:
         words = self.text.words[max(approach.start, approach.stop - 8) : approach.stop]
         if _MAY_CONTRAST.isdisjoint(words):
+            return False
+        # "Oslo more than doubled, from 20" has come back to Oslo.
+        if (
+            from_subject
+            and "than" in words
+            and words[-1] in ("from", "to")
+            and "," in self.text.gaps[approach.stop - 1]
+        ):
             return False
         if not _CONTRASTING.isdisjoint(words) or words[-2:] in (["up", "from"], ["down", "from"]):
             return True

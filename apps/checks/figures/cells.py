@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from datetime import date
 from typing import Any
 
 from apps.checks.figures.numerals import read_numerals
@@ -42,6 +43,13 @@ def _read_formatted(cell: str) -> float | None:
     if len(numerals) != 1 or numerals[0].first or numerals[0].value >= _LARGEST:
         return None
     return -numerals[0].value if numerals[0].negative or "(" in text.gaps[0] else numerals[0].value
+
+
+def read_day(cell: object) -> int | None:
+    """A date as a count of days."""
+    with suppress(ValueError):
+        return date.fromisoformat(cell[:10]).toordinal() if isinstance(cell, str) and _DATE.match(cell) else None
+    return None
 
 
 def date_names(cell: str, grain: str) -> list[tuple[str, tuple[str, ...]]]:

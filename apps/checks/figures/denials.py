@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from apps.checks.figures.claims import Claim
-from apps.checks.figures.derivation import CUES, cues_in
+from apps.checks.figures.cues import CUES, cues_in
 from apps.checks.figures.grid import Grid, Selection, Term
 from apps.checks.figures.numerals import HEDGES, SCALES, SPELLED
 from apps.checks.figures.words import FUNCTION_WORDS, LINKS, MONTHS, PRONOUNS, YEARS, lexicon, split, stem
@@ -48,10 +48,10 @@ def is_of_no_row(claim: Claim, cell: Term, discussed: Iterable[Selection]) -> bo
     picked = any(word in _PICKING or word.endswith("est") for word in around)
     tied = grid.everything.between(cell.column, cell.value, cell.value)[:_MOST_TIES]
     rows = [grid.everything.ranked(cell.column)[position][1] for position in tied]
-    if any(selection.grid is grid and row in selection for selection in discussed for row in rows):
-        return False
     if _is_called_extreme(claim) and not any(_leads_or_trails(claim, grid, row) for row in rows):
         return True
+    if any(selection.grid is grid and row in selection for selection in discussed for row in rows):
+        return False
     cells = (grid.table.rows[row][column] for row in rows for column in range(len(grid.titles)))
     labels = [word for label in cells if isinstance(label, str) for word in split(label[:200])]
     said = {words[i] for i in claim.clause()} - FUNCTION_WORDS

@@ -14,7 +14,7 @@ from apps.checks.figures.numerals import SCALES, Numeral
 from apps.checks.figures.words import MONTHS, YEARS, lexicon, split, stem, stems
 from apps.checks.sources import Column, Table
 
-_IDENTIFYING = lexicon("id key code year")
+_IDENTIFYING = lexicon("id key code year hour")
 _PROPORTIONAL = lexicon("pct percent percentage share rate ratio")
 _PERIODS = lexicon("year quarter month week day")
 _TIMING = _PERIODS | lexicon("date time at period hour season streak consecutive run round q1 h1 jan mon monday")
@@ -233,8 +233,8 @@ class Selection:
     def amount(self, column: int) -> Term | None:
         """The cell of a single row, or the total of several where one may be taken."""
         if column not in self._amounts:
-            numbers, term = self.grid.numbers[column], None
-            if len(self.rows) == 1 and (number := numbers[self.rows[0]]) is not None:
+            numbers, term = self.grid.numbers.get(column), None
+            if numbers and len(self.rows) == 1 and (number := numbers[self.rows[0]]) is not None:
                 term = Term(number, None, self, column)
             elif self.complete and column in self.grid.additive and (ranked := self.ranked(column)):
                 term = Term(fsum([number for number, _ in ranked]), "sum", self, column)

@@ -52,7 +52,7 @@ def runs_in(text: Text) -> Iterator[Numeral]:
     for i, word in enumerate(words):
         if value := ORDINALS.get(word) or _SMALL.get(word):
             ahead = words[i + 1 : i + 7]
-            unbroken = ahead[0] in _UNBROKEN or (" in a row" in f" {' '.join(ahead)}" and _is_one_phrase(text, i))
+            unbroken = ahead[0] in _UNBROKEN or (" in a row " in f" {' '.join(ahead)} " and _is_one_phrase(text, i))
             if unbroken or (word in _SMALL and ahead[0] == "of" and ahead[2:3] in (["last"], ["past"])):
                 yield replace(exactly(text, i, i, value), is_run=True)
 

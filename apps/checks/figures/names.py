@@ -134,9 +134,12 @@ def _number_names(grid: Grid, column: int, cell: str) -> list[tuple[str, Name]]:
     if "year" in words or column not in grid.whole:
         return [("year" if "year" in words else "", (cell,))]
     names: list[Name] = [(word, cell) for word in words[-2:]]
+    if "hour" in words and cell.isdecimal() and len(cell) < 3:
+        hour, half = str(int(cell) % 12 or 12), "am" if int(cell) < 12 else "pm"
+        names += [(f"{cell}:00",), (f"{cell:0>2}:00",), (hour, half), (hour + half,)]
     # Rows by size go by it, as the "3-day" of a column of days.
     if column in grid.measures:
-        names += [(cell, word) for last in words[-1:] for word in (last, stem(last))]
+        names += [(cell, word) for end in words[:1] + words[-1:] for word in (end, stem(end))]
     return [("", name) for name in names]
 
 

@@ -11,6 +11,8 @@ from apps.checks.figures.grid import Grid, Selection, Term
 from apps.checks.figures.numerals import SPELLED, Numeral
 from apps.checks.figures.words import lexicon, stem
 
+Candidate = tuple[float, Operation, tuple[Term, ...]]
+
 # An operand's standing towards the figure's subject. A pair must add up to OWN, or one row's share of the total would
 # vouch for the same share claimed for another.
 FOREIGN, COMMON, OWN = range(3)
@@ -147,6 +149,7 @@ class Operands:
             (scene.own, OWN),
             # What was just worked out is often put another way: "a gap of 40, or 16%".
             ((part for term in scene.others[:1] if term.operation for part in (term, *term.parts)), OWN),
+            (self._rates(), COMMON),
             (self.amounts(chain(claim.subjects, members)), OWN),
             (self._averages(), COMMON),
             (self.amounts(grid.everything for grid in scene.grids), COMMON),
@@ -160,6 +163,18 @@ class Operands:
             (self.amounts(self._implied()), other),
         ):
             yield from ((term, standing) for term in terms if term.column in self.columns[term.rows.grid])
+
+    def _rates(self) -> Iterator[Term]:
+        """The rate that was just given, for the rows that it may be compared with."""
+        for rate in self.scene.others[:1]:
+            grid, parts = rate.rows.grid, rate.parts
+            if rate.operation in ("ratio", "share") and len(parts) == 2 and parts[0].rows is parts[1].rows:
+                rows = grid.everything.rows if len(grid.table.rows) == 2 else _singles(grid, self.claim.named)
+                for each in (*(grid.select((row,)) for row in rows), grid.everything):
+                    top, bottom = (each.amount(part.column) for part in parts)
+                    if top and bottom and bottom.value and each is not rate.rows:
+                        value = top.value / bottom.value * (100 if rate.operation == "share" else 1)
+                        yield Term(value, rate.operation, each, rate.column, (top, bottom))
 
     def _averages(self) -> Iterator[Term]:
         """Where the figure is set against one: "27% above the average"."""

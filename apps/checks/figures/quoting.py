@@ -13,6 +13,8 @@ from apps.checks.figures.words import FUNCTION_WORDS, LINKS, stem
 
 # How many words may part two items of a list.
 _STEP = 8
+_AGAINST = frozenset(("against", "versus", "vs", "compared with", "compared to", "up from", "down from"))
+_SILENT = LINKS - {"by"} | {"and"}
 # How many of its subjects' cells a sentence has quoted in each column, since it last named them. A further figure
 # there is about something else.
 Answered = dict[tuple[int, tuple[Selection, ...], int], int]
@@ -43,10 +45,16 @@ class Quoter:
                 answered[claim.anchor, claim.subjects, own.column] += 1
         quotes: list[Quote] = []
         for claim, own in zip(claims, bound, strict=True):
+            last = quotes[-1] if quotes else Quote(None)
+            earlier = claims[len(quotes) - 1]
+            if last.term and last.bound and (rows := _next_in_list(earlier, last.term, claim)):
+                term = rows.find(claim.numeral, [last.term.column])
+                quotes.append(Quote(term, bool(term), not term))
+                continue
             match = own or self._elsewhere(claim, answered)
             term = self._allowed(claim, match, bool(own), latest) if match else None
-            if own and quotes and (last := quotes[-1].term) and _breaks_step(claims[len(quotes) - 1], last, claim, own):
-                term = own.rows.find(claim.numeral, [last.column])
+            if term and last.term and not own and _is_set_against(earlier, claim):
+                term = _counterpart(claim, last.term) if term.rows.grid is last.term.rows.grid else term
             quotes.append(Quote(term, bool(own and term), match is not term))
         for index, (first, second) in enumerate(pairwise(claims)):
             if first.joint:
@@ -114,11 +122,26 @@ class Quoter:
         return None
 
 
-def _breaks_step(earlier: Claim, last: Term, claim: Claim, cell: Term) -> bool:
-    """Whether it leaves the column of a list that says nothing new: "Oslo has 40 orders, Lima 35"."""
+def _is_set_against(earlier: Claim, claim: Claim) -> bool:
+    between = " ".join(claim.text.words[earlier.numeral.last + 1 : claim.numeral.first][-_STEP:])
+    return between in _AGAINST and earlier.numeral.form == claim.numeral.form
+
+
+def _counterpart(claim: Claim, cell: Term) -> Term | None:
+    """What a cell is compared with is in its row or in its column."""
+    grid = cell.rows.grid
+    return cell.rows.find(claim.numeral, grid.measures) or grid.everything.find(claim.numeral, [cell.column])
+
+
+def _next_in_list(earlier: Claim, cell: Term, claim: Claim) -> Selection | None:
+    """The row of a figure that keeps to the column of the one before, by saying nothing new: "Oslo has 40, Lima 35"."""
     grid, a, b = cell.rows.grid, earlier.numeral, claim.numeral
-    if last.column == cell.column or last.rows.grid is not grid or last.rows is cell.rows or b.first - a.last > _STEP:
-        return False
-    between = set(claim.text.words[claim.anchor : b.first])
-    silent = (not claim.after or claim.after in FUNCTION_WORDS) and between <= LINKS and not claim.columns(grid)
-    return silent and (a.form, a.money, a.step) == (b.form, b.money, b.step) and claim.subjects != earlier.subjects
+    if claim.subjects == earlier.subjects or (claim.after and claim.after not in FUNCTION_WORDS) or claim.contrasted:
+        return None
+    between = claim.text.words[max(claim.anchor, a.last + 1) : b.first]
+    silent = (
+        b.first - a.last <= _STEP and _SILENT.issuperset(between) and not claim.columns(grid) and not claim.tail[1:]
+    )
+    own = [rows for rows in claim.subjects if rows.grid is grid]
+    alike = (a.form, a.money, a.step) == (b.form, b.money, b.step) and not b.signed
+    return own[0] if silent and alike and [len(rows.rows) for rows in own] == [1] else None

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 
 from apps.checks.figures.claims import Claim
+from apps.checks.figures.cues import CUES, cues_in
 from apps.checks.figures.denials import names_the_total
-from apps.checks.figures.derivation import CUES, cues_in, derive
+from apps.checks.figures.derivation import derive
 from apps.checks.figures.figure import Figure, FigureClass
 from apps.checks.figures.grid import Grid, Selection, Term
 from apps.checks.figures.names import rows_asked_about

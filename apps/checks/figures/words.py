@@ -32,7 +32,7 @@ _WORD = re.compile(
     re.VERBOSE,
 )
 _SHORT_FORMS = {"avg": "average", "qty": "quantity", "pct": "percent", "percentage": "percent", "amt": "amount"}
-_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z]|(?:19|20)\d\d)")
 _PAUSES = frozenset(",;:()|.!?\n—–")
 
 
@@ -44,7 +44,7 @@ class Text:
         self.gaps = [*parts[::2], ""]
         self.written = [*parts[1::2], ""]
         self.words = list(map(str.lower, self.written))
-        self.vocabulary = frozenset(self.words)
+        self.vocabulary = frozenset(self.words[:-1])
         self.starts = list(accumulate(map(len, parts)))[::2]
 
     def pauses_before(self, index: int) -> bool:

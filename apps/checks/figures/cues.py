@@ -1,0 +1,159 @@
+"""What the words round a figure say about the arithmetic behind it."""
+
+from collections.abc import Collection
+
+from apps.checks.figures.claims import Claim
+from apps.checks.figures.figure import Operation
+from apps.checks.figures.grid import Term
+from apps.checks.figures.operands import GATHERING, REMAINDER, Scene, is_of_a_group
+from apps.checks.figures.words import lexicon, stem
+
+CUES: dict[Operation, frozenset[str]] = {
+    "sum": lexicon("total totals totalled totaled totalling totaling sum combined together overall altogether"),
+    "average": lexicon("average averages averaged averaging avg mean typical"),
+    "median": lexicon("median"),
+    "share": lexicon("share make makes made making"),
+    "difference": lexicon(
+        "more less fewer by gap ahead behind lead margin difference change up down increase decrease higher lower "
+        "longer shorter above below spread range apart within than percentage pp short"
+    ),
+    "ratio": lexicon("per each times ratio average averages averaged averaging apiece"),
+}
+_RISING = lexicon("more higher above ahead up rose rise grew increase increased climbed gain gained jump jumped")
+_FALLING = lexicon("less fewer lower below behind off down fell fall dropped drop decrease decreased declined shrank")
+_FALLING |= lexicon("decline dip dipped slipped")
+_WIDENING = GATHERING | CUES["sum"] | lexicon("all whole across average")
+# Within this many words of a name, a figure is not about every row.
+_CLOSE = 8
+
+
+def cues_in(words: Collection[str]) -> set[Operation]:
+    return {operation for operation, cues in CUES.items() if not cues.isdisjoint(words)}
+
+
+def demanded(scene: Scene) -> Operation | None:
+    """The one operation that the words leave room for: "a gap of 40", "across 24 countries"."""
+    claim = scene.claim
+    if claim.numeral.form != "plain" or claim.after in CUES["ratio"]:
+        return None
+    if claim.lead[-1:] in (("difference",), ("gap",)):
+        return "difference"
+    counted = claim.numeral.countable and claim.after != stem(claim.after) and not any(map(claim.columns, scene.grids))
+    is_of_rows = counted and any(stem(claim.after) in grid.nouns for grid in scene.grids)
+    return "count" if is_of_rows and claim.before in ("across", "all", "the", "are") else None
+
+
+def called_for(scene: Scene, reads_as_cell: bool) -> set[Operation]:
+    """For a figure that `reads_as_cell`, only the nearest words count."""
+    claim, numeral, words = scene.claim, scene.claim.numeral, scene.claim.text.words
+    compared = {claim.before, claim.after} & (_RISING | _FALLING) or "than" in claim.tail[:2] or claim.before == "by"
+    if numeral.form == "plain" and claim.after in CUES["difference"] - {"by"}:
+        return {"difference"}
+    one_in = claim.before == "in" and words[numeral.first - 2] in ("1", "one")
+    implied: dict[Operation, bool] = {
+        "count": True,
+        "conversion": True,
+        "product": numeral.money and not reads_as_cell,
+        "sum": not reads_as_cell,
+        "difference": numeral.signed or not reads_as_cell,
+        "share": claim.after == "of" or not (compared or numeral.signed),
+        "growth": claim.after != "of",
+        "ratio": numeral.form == "multiple" or one_in or not {"a", "an"}.isdisjoint(claim.tail[:2]),
+    }
+    opening = numeral.first - numeral.hedge_words
+    near = [*words[max(claim.sentence.start, opening - 4) : opening], *claim.unit, *claim.tail[:3], claim.after]
+    cued = cues_in(near if reads_as_cell else claim.context) | {each for each, holds in implied.items() if holds}
+    return cued if claim.named else cued | scene.asked_for
+
+
+def is_natural(scene: Scene, operation: Operation, a: Term, b: Term) -> bool:
+    """Whether a writer would combine these two without spelling it out."""
+    claim, grid = scene.claim, a.rows.grid
+    of_dates, of_a_count = a.column not in grid.numbers, a.operation == "count" and grid is not b.rows.grid
+    if of_dates or of_a_count or (claim.tail[1:2] == ("that",) and scene.others[:1] in ([a], [b])):
+        return True
+    if operation == "share":
+        return _is_natural_share(scene, a, b)
+    peers = len(a.rows.rows) == len(b.rows.rows)
+    stated = a in scene.others and b in scene.others
+    remainder = operation == "difference" and not REMAINDER.isdisjoint(claim.context)
+    if not (peers or stated or remainder or operation == "ratio" or "average" in (a.operation, b.operation)):
+        return a.rows in claim.named and b.rows in claim.named
+    if operation == "ratio":
+        return claim.numeral.form == "plain" or (peers and _are_alike(a, b))
+    if operation == "product":
+        return not _are_alike(a, b)
+    discussed = [term.column for term in scene.own or scene.others if term.rows.grid is grid]
+    discussed = [column for column in discussed if claim.numeral.countable or column not in grid.whole]
+    if discussed and len(grid.table.rows) > 1:
+        discussed += grid.columns_named(tuple(map(stem, claim.context)))
+        return _are_alike(a, b) and not {a.column, b.column}.isdisjoint(discussed)
+    return _are_alike(a, b)
+
+
+def _is_natural_share(scene: Scene, part: Term, whole: Term) -> bool:
+    claim, grid = scene.claim, part.rows.grid
+    if grid is not whole.rows.grid or (part in scene.others and whole in scene.others):
+        return True
+    pointed_at = whole.rows in (claim.named or scene.asked_rows())
+    if whole.rows in (grid.everything, part.rows):
+        return True
+    if len(part.rows.rows) != len(whole.rows.rows):
+        return pointed_at or whole in scene.others or (part.rows & whole.rows).rows == part.rows.rows
+    # One row is a share of another only where the text points at that one.
+    follows = claim.tail[:2] == ("of", "those") and part.rows.rows[0] == whole.rows.rows[0] + 1
+    return whole in scene.others or follows or (pointed_at and whole.rows not in claim.subjects)
+
+
+def _are_alike(a: Term, b: Term) -> bool:
+    grid = a.rows.grid
+    if grid is b.rows.grid:
+        return (a.column in grid.whole) == (b.column in grid.whole)
+    return not grid.words[a.column].isdisjoint(b.rows.grid.words[b.column])
+
+
+def goes_astray(scene: Scene, operation: Operation, a: Term, b: Term) -> bool:
+    """Whether the words point at other operands: another base, the rows compared, or the column under discussion."""
+    claim, grid = scene.claim, a.rows.grid
+    if _has_wrong_base(scene, operation, a, b):
+        return True
+    if a in scene.others and b in scene.others:
+        return False
+    singles = a.rows is not b.rows and len(a.rows.rows) == len(b.rows.rows) == 1
+    if grid is not b.rows.grid:
+        return singles and claim.numeral.countable and claim.numeral.form == "plain"
+    compared = {rows for rows in (*claim.named, *claim.subjects) if rows.grid is grid and len(rows.rows) == 1}
+    if a.rows is b.rows is grid.everything and compared and _is_close_to_its_name(claim):
+        return True
+    if singles and operation in ("sum", "average") and not (compared or _is_asked(scene) or is_of_a_group(claim)):
+        return True
+    if singles and (claim.personal or len(compared) > 1) and not compared.issuperset((a.rows, b.rows)):
+        follows = abs(a.rows.rows[0] - b.rows.rows[0]) == 1
+        return claim.personal or not follows or "than" in claim.tail or "as" in claim.tail
+    discussed = {term.column for term in scene.others if term.rows.grid is grid}
+    spoken_of = claim.columns_in_reach(grid)
+    return bool(discussed and spoken_of) and a.column == b.column and a.column not in {*discussed, *spoken_of}
+
+
+def _has_wrong_base(scene: Scene, operation: Operation, a: Term, base: Term) -> bool:
+    """A rise is measured from the smaller value, and a share "of revenue" against revenue."""
+    claim, grid = scene.claim, base.rows.grid
+    if operation == "growth":
+        return bool({claim.before, claim.after, *claim.lead} & (_RISING if a.value < base.value else _FALLING))
+    if operation != "share" or _is_asked(scene):
+        return False
+    named = grid.columns_named(claim.tail[:3]) if claim.after == "of" else []
+    is_whole = base.operation or a.rows is base.rows or base.rows in claim.named or len(grid.table.rows) == 1
+    if named and not (base.column in named and is_whole) and base not in scene.others:
+        return True
+    return a.rows is base.rows and not _are_alike(a, base)
+
+
+def _is_asked(scene: Scene) -> bool:
+    """Whether only the question says which rows the figure is about."""
+    return not scene.claim.named and bool(scene.asked_rows())
+
+
+def _is_close_to_its_name(claim: Claim) -> bool:
+    widened = claim.contrasted or is_of_a_group(claim) or not _WIDENING.isdisjoint(claim.context)
+    return bool(claim.subjects) and not widened and claim.numeral.first - claim.anchor <= _CLOSE
