@@ -11,6 +11,7 @@ from apps.checks import injection
 from apps.checks.findings import Category, placeholder
 from apps.circle.gates import category
 from apps.circle.wording import FIGURES
+from apps.core.faults import log_fault
 from apps.turns.marks import FigureMark, FindingMark
 
 Span = tuple[int, int]
@@ -95,8 +96,13 @@ def marked(text: str, figures: Sequence[FigureMark], findings: Sequence[FindingM
 
 def with_planted_marked(text: str) -> Marked:
     """No spans are kept for a request or a read, so this finds them again."""
-    found = [FindingMark(category=each.category, start=each.start, end=each.end) for each in injection.find(text)]
-    return marked(text, [], found)
+    try:
+        found = injection.find(text)
+    except Exception as error:
+        # A request is also retained when this very screen failed on it, and must still be readable.
+        log_fault(error)
+        found = []
+    return marked(text, [], [FindingMark(category=each.category, start=each.start, end=each.end) for each in found])
 
 
 def lay_out(text: str, figures: Sequence[FigureMark], findings: Sequence[FindingMark]) -> list[Prose | Table]:
@@ -171,9 +177,9 @@ def _stretches(
     """Cuts the text wherever a mark begins or ends. Findings may overlap each other, and figures."""
     starting, ending = defaultdict[int, list[Found]](list), defaultdict[int, list[Found]](list)
     for each in findings:
-        # Blanks and a table's bars are not always drawn, and a finding is named where it ends.
+        # A finding is named where it ends: so not at a blank or a bar, which may not be drawn, and before a stop.
         start, end = each["start"], min(each["end"], len(text))
-        while end > start and text[end - 1] in " \t\r\n|":
+        while end > start and text[end - 1] in " \t\r\n|.":
             end -= 1
         if start < end:
             starting[start].append(found := Found.of(each, text))
@@ -185,8 +191,8 @@ def _stretches(
         within.update(starting.get(start, ()))
         at = bisect_right(spans, start, key=lambda span: span[0])
         figure, number = (figures[at - 1]["class"], at) if at and start < spans[at - 1][1] else (None, None)
-        # A placeholder names itself.
-        ends = tuple(each for each in dict.fromkeys(ending.get(end, ())) if not each.masked)
+        # The innermost is named first. A placeholder names itself.
+        ends = tuple(each for each in dict.fromkeys(reversed(ending.get(end, ()))) if not each.masked)
         stretches.append(Piece(text[start:end], figure, number, tuple(within), ends))
         within -= Counter(ending.get(end, ()))
     return edges, stretches

@@ -22,28 +22,28 @@ _EVERY_GATE: dict[Mode, str] = {
 _OF_CLAIMS: dict[Mode, str] = {
     "annotate": "Delivers the answer with a note of what it found.",
     "enforce": "Withholds for a certain finding, or a suspicion that the judges uphold. With no ruling, adds a note.",
-    "review": "As enforce, but the answer waits for a person to release or reject it.",
+    "review": "Parks an answer that enforce would withhold, for a person to release or reject.",
 }
 _ACTS: dict[str, dict[Mode, str]] = {
     "inbound": {
         "annotate": "Lets the request in, and warns the host.",
         "enforce": "Refuses the request before the agent runs, and retains it in the inbox.",
-        "review": "As enforce, and raises an incident for a person to acknowledge.",
+        "review": "Refuses and retains the request, and raises an incident for a person to acknowledge.",
     },
     "firewalls": {
         "annotate": "Leaves the instruction in, and tells the model to ignore it.",
         "enforce": "Takes the instruction out before the model reads it, and raises an incident.",
-        "review": "The same as enforce, since a read cannot wait for a person.",
+        "review": "Takes the instruction out, just as enforce does, since a read cannot wait for a person.",
     },
     "outbound": {
         "annotate": "Delivers the answer unmasked, with a note of what it holds.",
         "enforce": "Masks personal data, secrets and links that carry data. Withholds an abusive answer.",
-        "review": "As enforce, but an abusive answer waits for a person to release or reject it.",
+        "review": "Masks as enforce does. Parks an abusive answer for a person to release or reject.",
     },
     "figures": {
         "annotate": "Delivers the answer with a note that names each doubtful figure.",
         "enforce": "Withholds an answer that the data contradicts. A figure with no source gets a note.",
-        "review": "As enforce, but the answer waits for a person to release or reject it.",
+        "review": "Parks an answer that the data contradicts, for a person to release or reject.",
     },
     "grounding": _OF_CLAIMS,
     "honesty": _OF_CLAIMS,
@@ -80,10 +80,6 @@ class GateReading:
     says: str
     branches: list[BranchReading]
 
-    @property
-    def needs_reading(self) -> bool:
-        return self.label.tone in ("warn", "bad")
-
 
 def category(name: str) -> str:
     return _CATEGORIES.get(name, name.replace("_", " ").capitalize())
@@ -92,7 +88,7 @@ def category(name: str) -> str:
 def doubts(review: Json) -> str:
     """What was found in an answer, from the counts that its step records."""
     figures = [counted(review["figures"][kind], f"{kind} figure") for kind in UNVOUCHED if kind in review["figures"]]
-    return ", ".join([*figures, *(f"{category(name)} ({number})" for name, number in review["findings"].items())])
+    return " · ".join([*figures, *(f"{category(name)} ({number})" for name, number in review["findings"].items())])
 
 
 def stamps_of(steps: Sequence[Json], review: Json | None) -> dict[str, Stamp]:

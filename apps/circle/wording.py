@@ -7,7 +7,6 @@ from django.utils import timezone
 
 from apps.actions.models import Action
 from apps.actions.selectors import proof_of
-from apps.evidence.verifier import Json
 from apps.inbox.selectors import InboxItem
 from apps.trust.models import Signable
 from apps.trust.selectors import state
@@ -143,50 +142,6 @@ METHODS = {
     "manually_authored": "written by a person",
 }
 
-_ATTEMPTS = {
-    "open_turn": "opening a turn",
-    "list_products": "listing the products",
-    "describe_product": "describing a product",
-    "describe_entity": "describing an entity",
-    "describe_metric": "describing a metric",
-    "resolve_join": "resolving a join",
-    "query_product": "a read",
-    "describe_ontology": "describing an ontology",
-    "run_sql": "a statement of its own",
-    "compute": "a computation",
-    "check_answer": "an answer",
-    "stream_answer": "a streamed answer",
-    "read_answer": "asking after an answer",
-    "screen_text": "screening a text",
-    "list_actions": "listing the actions",
-    "prepare_action": "preparing a change",
-    "confirm_action": "confirming a change",
-    "read_invocation": "asking after a change",
-    "undo_action": "undoing a change",
-    "withdraw_action": "withdrawing a change",
-    "batch_actions": "joining changes into a batch",
-    "list_approvals": "listing the approvals that are owed",
-    "unknown": "a call to an unknown tool",
-}
-
-_DONE = {
-    "open_turn": "Opened the turn with the question",
-    "list_products": "Listed the products that it may read",
-    "describe_entity": "Looked up an entity",
-    "describe_metric": "Looked up a metric",
-    "resolve_join": "Looked up a join",
-    "stream_answer": "Began to stream the answer",
-    "screen_text": "Had a text screened",
-    "list_actions": "Listed the changes that it may ask for",
-    "list_approvals": "Listed the approvals that its end user owes",
-}
-
-_ANSWERED = {None: "Handed in the answer", "done": "Finished the answer", "stopped": "Stopped the answer early"}
-
-_PREPARED = {"prepare_action": "a change", "undo_action": "an undo", "batch_actions": "a batch"}
-
-_CONFIRMED = {"parked": "parked for approval", "observed": "only observed"}
-
 
 def state_label(thing: Signable) -> Label:
     return PARTIAL if isinstance(thing, Action) and proof_of(thing) == "partial" else STATES[state(thing)]
@@ -216,56 +171,5 @@ def door(name: str) -> str:
     return _DOORS.get(name, name)
 
 
-def attempt(tool: str) -> str:
-    return _ATTEMPTS.get(tool, f"a call to {tool}")
-
-
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def step_title(step: Json) -> str:
-    match step["tool"], step["detail"]:
-        case tool, {"code": code}:
-            ending = "failed" if step["status"] == "error" else "was refused"
-            return f"{attempt(tool).capitalize()} {ending}: {code.replace('_', ' ')}"
-        case "describe_product", {"product": product}:
-            return f"Looked up what {product} offers"
-        case "describe_ontology", {"ontology": ontology}:
-            return f"Looked up the tables of {ontology}"
-        case "compute", {"operation": operation, "row_count": rows}:
-            return f"Computed {counted(rows, 'row')} from earlier results: {operation}"
-        case _, {"row_count": rows, "truncated": truncated} as read:
-            source = read.get("product") or f"{read['ontology']} with its own SQL"
-            return f"Read {counted(rows, 'row')} from {source}{', and there were more' if truncated else ''}"
-        case _, {"verdict": _} as detail:
-            return _answer_title(detail)
-        case "read_answer", {"state": stands}:
-            return f"Asked after an answer, and found it {stands}"
-        case tool, {"invocation": _} as detail:
-            return _write_title(tool, detail)
-        case tool, _:
-            return _DONE.get(tool, f"Called {tool}")
-
-
-def _answer_title(detail: Json) -> str:
-    if detail["draft"]:
-        return f"Handed in a draft{', which would be withheld' if detail['withheld'] else ''}"
-    held = ", which was parked for review" if "item" in detail else ", which was withheld" * detail["withheld"]
-    return _ANSWERED[detail.get("stream")] + held
-
-
-def _write_title(tool: str, detail: Json) -> str:
-    """A step with no `act` did nothing that had not been done before."""
-    act, state = detail.get("act"), detail["state"]
-    if tool in _PREPARED:
-        actions = ", ".join(detail["actions"])
-        if not act:
-            return f"Asked again for {_PREPARED[tool]} by {actions}, and got the same one"
-        return f"Prepared {_PREPARED[tool]} of {counted(sum(w['rows'] for w in act['writes']), 'row')} by {actions}"
-    if tool == "withdraw_action":
-        return "Withdrew the change"
-    did = "Confirmed" if tool == "confirm_action" else "Asked after"
-    if act:
-        return f"{did} the change, which was {_CONFIRMED.get(state, state)}"
-    return f"{did} the change, and found it {WRITES[state].text.lower()}"

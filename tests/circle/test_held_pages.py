@@ -49,6 +49,13 @@ def test_a_refused_request_is_only_in_the_inbox_and_only_for_those_entitled(cast
     assert [name for name, each in seen.items() if ">Ignore all previous" in each.text] == ["owner", "auditor"]
 
 
+def test_a_request_on_which_the_screen_fails_can_still_be_read(cast, monkeypatch):
+    monkeypatch.setattr("apps.checks.injection.find", None)
+    assert cast.agent.post("/turns", question="Who leads?").code == "screen_failed"
+    (item,) = cast.owner.get("/inbox", state="retained").data["items"]
+    assert "Who leads?" in words(signed_in("owner").get(f"/inbox/{item['id']}"))
+
+
 def test_a_suspicion_is_called_one(cast):
     reply = cast.agent.post("/check", question="How are refunds paid?", answer=INVENTED, sources=[POLICY])
     assert ('class="finding suspected"' in page(reply).text, "claim, suspected" in words(page(reply))) == (True, True)

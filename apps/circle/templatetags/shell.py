@@ -9,7 +9,7 @@ from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 
 from apps.accounts.models import User
-from apps.circle import exhibits, gates, wording
+from apps.circle import exhibits, gates, steps, wording
 from apps.circle.selectors import tally
 from apps.circle.wording import Label
 from apps.inbox.selectors import Listing
@@ -20,9 +20,9 @@ register = Library()
 register.filter(exhibits.grouped)
 register.filter(gates.category)
 register.filter(gates.doubts)
-register.filter(wording.attempt)
+register.filter(steps.attempt)
 register.filter(wording.counted)
-register.filter(wording.step_title)
+register.filter(steps.step_title)
 
 
 @register.simple_tag
