@@ -85,6 +85,8 @@ class _Attempt:
         safe, stamp = defused(given, self.authority.profile)
         done.data, done.hints = safe
         done.detail["gates"] = {"firewalls": Stamp(mode=stamp["mode"], result=stamp["result"])}
+        if stamp["result"] == "failed" and safe is not given:
+            done.hints = ["This result could not be screened, so its text is withheld. Say so, and conclude nothing."]
         if stamp["result"] == "findings" and stamp["mode"] != "observe":
             done.detail["defused"] = safe is not given
             done.hints = [

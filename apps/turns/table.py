@@ -88,7 +88,7 @@ class Tool:
     routes: tuple[tuple[Method, str], ...]
     # Whether the arguments are kept as a blob, served or refused. Those that hold unscreened text are not.
     keeps_request: bool
-    # Whether its result goes through the firewall. One that gives back only the caller's own text does not.
+    # Whether its result goes through the firewall. One that gives back only ids and the caller's own text does not.
     screens_result: bool
 
 

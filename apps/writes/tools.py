@@ -94,7 +94,7 @@ def prepare_action(call: Call, given: Preparation) -> Finishing[Prepared]:
     return _logged(asker, [given.action], shown, preparing.prepare, given.action, given, given.idempotency_key)
 
 
-@tool(("POST", "invocations/{invocation}/confirm"), keeps_request=True)
+@tool(("POST", "invocations/{invocation}/confirm"), keeps_request=True, screens_result=False)
 def confirm_action(call: Call, given: Confirmation) -> Finishing[Progress]:
     """Confirms a prepared change that the user has agreed to. It is then performed, parked for people to approve, or
     only observed. Say that it is done only if `state` is performed. Calling this again never writes twice."""
@@ -103,7 +103,7 @@ def confirm_action(call: Call, given: Confirmation) -> Finishing[Progress]:
     return Finishing(finishing.finish, irrevocable=True)
 
 
-@tool(("GET", "invocations/{invocation}"))
+@tool(("GET", "invocations/{invocation}"), screens_result=False)
 def read_invocation(call: Call, given: WhichInvocation) -> Done[Progress]:
     """Says what has become of an invocation."""
     done = told(Outcome(up_to_date(load_for(_asker(call), given.invocation))))
@@ -119,7 +119,7 @@ def undo_action(call: Call, given: Undoing) -> Finishing[Prepared]:
     return _logged(asker, list(case.change.by_action()), shown, preparing.prepare_undo, case, given.idempotency_key)
 
 
-@tool(("POST", "invocations/{invocation}/withdraw"), keeps_request=True)
+@tool(("POST", "invocations/{invocation}/withdraw"), keeps_request=True, screens_result=False)
 def withdraw_action(call: Call, given: WhichInvocation) -> Finishing[Progress]:
     """Calls off an invocation that is prepared, or that waits for approval."""
     case = up_to_date(load_for(asker := _asker(call), given.invocation))
