@@ -12,12 +12,12 @@ from benchmarks.rounds import medians
 from benchmarks.stopwatch import timed
 from benchmarks.texts import report, sales
 
-# Each is a count of rows, and a tenth of the text's characters.
+# Counts of rows. The text has ten characters for each.
 SMALL, LARGE = 1000, 10_000
 ROUNDS = 5
 REPEATED = {
     "one letter": "a",
-    "digits": "1 ",
+    "digits": "1234567890 ",
     "one figure": "Revenue was 1,234.50 in total. ",
     "one table row": "| Leeds | 555-0132 |\n",
     "one address": "li@example.org ",
@@ -34,9 +34,10 @@ def rows() -> Iterator[tuple[float, Row]]:
     # The inbound gate and the firewalls share a module.
     checks = {each.default: each.name for each in PROPERTIES.values() if each.gate}
     for shape in ("ordinary text", *REPEATED):
-        scenes = {"small": _scene(shape, SMALL), "large": _scene(shape, LARGE)}
+        # As much input on each side. One small scene alone would stay in the processor's cache.
+        scenes = {"small": [_scene(shape, SMALL) for _ in range(LARGE // SMALL)], "large": [_scene(shape, LARGE)]}
         for module, name in checks.items():
-            seconds = medians({size: partial(_round, module, scene) for size, scene in scenes.items()}, ROUNDS)
+            seconds = medians({size: partial(_round, module, each) for size, each in scenes.items()}, ROUNDS)
             work = f"Worst growth: {name} on {shape}"
             row = within(work, seconds["large"], "A tenth of the input", seconds["small"], times=12)
             yield seconds["large"] / seconds["small"], row
@@ -45,7 +46,7 @@ def rows() -> Iterator[tuple[float, Row]]:
 def _scene(shape: str, size: int) -> Scene:
     table = sales(size)
     if unit := REPEATED.get(shape):
-        text, table = unit * (size * 10 // len(unit)), replace(table, rows=[table.rows[0]] * size)
+        text, table = unit * (size * 10 // len(unit)), replace(table, rows=[[*table.rows[0]] for _ in range(size)])
     else:
         text = report(table, size * 10)
     calls, scope = [ToolCall("query_product", "success", is_read=True)], Scope(frozenset({("public", "sales")}))
@@ -53,6 +54,8 @@ def _scene(shape: str, size: int) -> Scene:
     return replace(scene, figures=figure_tracing(scene).figures)
 
 
-def _round(module: Module, scene: Scene) -> float:
+def _round(module: Module, scenes: list[Scene]) -> float:
     # New objects, so that nothing worked out in one round serves the next.
-    return timed(module, [replace(scene, sources=[replace(each) for each in scene.sources])]).seconds
+    return timed(
+        module, [replace(scene, sources=[replace(each) for each in scene.sources]) for scene in scenes]
+    ).seconds

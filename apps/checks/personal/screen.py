@@ -34,7 +34,10 @@ def _claims(folded: Folded) -> Iterator[Finding]:
             continue
         candidates = _PATTERNS[index].finditer(narrow)
         while candidate := next(candidates, None):
-            if span := rule.judge(context, *candidate.span()):
-                yield Finding(rule.category, *folded.original_span(*span))
+            start, end = candidate.span()
+            if not (span := rule.judge(context, start, end)):
+                continue
+            yield Finding(rule.category, *folded.original_span(*span))
+            if span[1] != end:
                 # A greedy candidate may have run on into the next value.
                 candidates = _PATTERNS[index].finditer(narrow, span[1])

@@ -24,7 +24,7 @@ class Tables:
             is_row = len(line) <= LONGEST_ROW and _continues(line, delimiter, len(names))
             self._headers.append((delimiter, names) if is_row else None)
             if not is_row:
-                delimiter = next((mark for mark in "|\t;," if mark in line), "\n")
+                delimiter = _delimiter(line)
                 names = line.split(delimiter)
             previous = line
 
@@ -54,13 +54,22 @@ class Tables:
         return (names[len(cells) - 1], cells) if len(cells) <= len(names) else None
 
 
+def _delimiter(line: str) -> str:
+    for mark in "|\t;,":
+        if mark in line:
+            return mark
+    return "\n"
+
+
 def _continues(line: str, delimiter: str, width: int) -> bool:
     if delimiter == "\n":
         return "|" not in line and not _LETTER.search(line)
     if delimiter == "|":
         return "|" in line
-    return not line.lstrip().startswith("{") and len(_cells(line, delimiter)) == width
+    return delimiter in line and not line.lstrip().startswith("{") and len(_cells(line, delimiter)) == width
 
 
 def _cells(line: str, delimiter: str) -> list[str]:
-    return (line.replace("\\|", "") if delimiter == "|" else _QUOTED.sub("", line)).split(delimiter)
+    if delimiter == "|":
+        return line.replace("\\|", "").split("|")
+    return (_QUOTED.sub("", line) if '"' in line else line).split(delimiter)
