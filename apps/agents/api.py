@@ -1,20 +1,19 @@
 from datetime import datetime
 
-from pydantic import Field, model_validator
+from pydantic import model_validator
 from typing_extensions import TypedDict
 
 from apps.accounts.models import ApiKey
 from apps.accounts.services import create_user_key
-from apps.agents import services
+from apps.agents import gates, services
+from apps.agents.gates import GateSettings
 from apps.agents.models import Agent
 from apps.agents.profile import PROTECTING, Mode, Posture, Profile, SensitiveColumns
 from apps.core.api import Endpoints, Nothing
-from apps.core.inputs import Input, Name, Text
+from apps.core.inputs import Input, Name
 from apps.core.principal import Principal
 from apps.trust import editing
 from apps.trust.selectors import find_visible
-from apps.trust.services import changing_definitions
-from apps.trust.timeline import note
 
 endpoints = Endpoints()
 
@@ -33,16 +32,6 @@ class WhichActionGrant(Which):
 
 class WhichSqlGrant(Which):
     ontology: Name
-
-
-class GateSettings(Which):
-    """What is left out stays as it is."""
-
-    posture: Posture | None = None
-    gates: dict[Name, Mode] | None = Field(None, description="Replaces `overrides`. Other gates follow the posture.")
-    allowed_categories: list[Text] | None = Field(None, description="What the outbound gate lets through.")
-    terms: list[Text] | None = Field(None, description="Further words that the outbound gate masks.")
-    edition: Text | None = Field(None, description="The `edition` that you read. If it has moved, this is refused.")
 
 
 class WhichKey(Input):
@@ -129,18 +118,8 @@ def describe_agent(principal: Principal, which: Which) -> AgentSummary:
 @endpoints.add("PUT", "agents/{name}/gates")
 def set_gates(principal: Principal, given: GateSettings) -> AgentSummary:
     """Sets an agent's posture, gate modes, allowed categories and terms. Only an admin or its owner may."""
-    with changing_definitions():
-        agent = find_visible(principal, Agent, given.name)
-        principal.require_owner(agent.owner_id, f"set the gates of the {agent}")
-        # The stored document holds neither, and a definition without its grants would withdraw them.
-        kept = {"owner": str(agent.owner), **_grants(agent), **_action_grants(agent), **_sql_grants(agent)}
-        changes = given.model_dump(exclude_none=True, exclude={"edition"})
-        editing.save(principal, Agent, kept | changes, replacing=given.edition or editing.edition(agent))
-        now = describe_agent(principal, given)
-        # A term may be a secret, and a record is never erased.
-        chosen = {"posture": now["posture"], "gates": now["gates"], "allowed_categories": now["allowed_categories"]}
-        note(principal, "agent.gates", agent, **chosen, terms=len(now["terms"]))
-    return now
+    gates.set_gates(principal, given)
+    return describe_agent(principal, Which(name=given.name))
 
 
 @endpoints.add("PUT", "agents/{name}/products/{product}")

@@ -18,6 +18,8 @@ class ItemKind:
     item_class: ItemClass = "incident"
     # What happened, as a heading. The subject is shown beside it.
     title: str = field(kw_only=True)
+    # Whether its detail is what is being held back from its requester, who sees only that it waits.
+    kept_from_requester: bool = False
     # What a person who may see the item needs in order to judge it.
     detail: Callable[[Item], Any] = lambda _: None
     # The code with which an open approval would be refused now, as far as the store alone can tell.

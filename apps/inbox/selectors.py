@@ -18,9 +18,6 @@ from apps.inbox.kinds import KINDS, ItemClass, title_of
 from apps.inbox.models import Item, Ruling, Seat, State
 from apps.inbox.panels import approvals_in, is_requester, owed_by, panels_of
 
-# A requester sees that one of these waits, but it is from them that its text is being held back.
-_KEPT_FROM_REQUESTER = ("parked_answer",)
-
 
 class Listing(Input):
     state: State | Literal["closed"] | None = None
@@ -153,7 +150,7 @@ def _visible(principal: Principal) -> QuerySet[Item]:
 
 
 def _may_read(principal: Principal, item: Item) -> bool:
-    if item.kind not in _KEPT_FROM_REQUESTER or item.state == "released" or principal.sees_everything:
+    if not KINDS[item.kind].kept_from_requester or item.state == "released" or principal.sees_everything:
         return True
     return item.owner_id in principal.parties or any(panel.admits(principal) for panel in panels_of(item))
 

@@ -67,6 +67,7 @@ class Review:
 
     scene: Scene
     profile: Profile
+    asks_judges: bool = True
     stamps: dict[str, Stamp] = field(default_factory=dict)
     # What is taken out of the text, and the gates that withhold all of it.
     masks: list[Finding] = field(default_factory=list)
@@ -110,7 +111,7 @@ class Review:
     def _branch(self, gate: str, mode: Mode, bound: Bound) -> Branch:
         try:
             found, ruling = bound.assessor()(self.scene), None
-            if mode != "observe" and not all(each.certain for each in found.findings):
+            if self.asks_judges and mode != "observe" and not all(each.certain for each in found.findings):
                 found, ruling = judged(bound.property, found, self.scene)
         except Exception as error:
             log_fault(error)

@@ -54,7 +54,12 @@ def _closed(item: Item) -> None:
 
 WITHHELD_ANSWER = ItemKind("withheld_answer", "retained", title="An answer was withheld", detail=_original)
 PARKED_ANSWER = ItemKind(
-    "parked_answer", "approval", title="An answer waits for review", detail=_original, closed=_closed
+    "parked_answer",
+    "approval",
+    title="An answer was parked for review",
+    kept_from_requester=True,
+    detail=_original,
+    closed=_closed,
 )
 REFUSED_REQUEST = ItemKind(
     "refused_request",

@@ -6,17 +6,16 @@ from pydantic import Field, model_validator
 
 from apps.agents.authority import Authority, authority_named
 from apps.agents.models import Agent
-from apps.agents.profile import Mode, Profile
-from apps.checks.scene import Assessment, Scene
+from apps.agents.profile import Profile
+from apps.checks.scene import Scene
 from apps.core.inputs import Input, Name, Text
 from apps.core.principal import Principal
 from apps.trust.selectors import find_visible
 from apps.turns import marks
 from apps.turns.firewall import defused
-from apps.turns.gates import ON_AN_ANSWER, Branch, Review, Stamp, with_settings
+from apps.turns.gates import ON_AN_ANSWER, Review, Stamp, with_settings
 from apps.turns.marks import Marks
 from apps.turns.models import Verdict
-from apps.turns.properties import Bound
 from apps.turns.receipts import GivenSources, source_of
 from apps.turns.scenes import scene_of
 from apps.turns.tools.answering import MAX_ANSWER
@@ -53,19 +52,6 @@ class Played(Marks):
     gates: dict[str, Stamp]
 
 
-class _Unjudged(Review):
-    """Assesses as under `observe`, which calls no judge, and then acts as the gate is set."""
-
-    def _branch(self, gate: str, mode: Mode, bound: Bound) -> Branch:
-        return super()._branch(gate, "observe", bound)
-
-    def _answer(self, gate: str, mode: Mode, bound: Bound, found: Assessment) -> None:
-        super()._answer(gate, self.profile.mode(gate), bound, found)
-
-    def _act(self, gate: str, mode: Mode, note: str, *, withholds: bool) -> None:
-        super()._act(gate, self.profile.mode(gate), note, withholds=withholds)
-
-
 def play(principal: Principal, sample: Sample) -> Played:
     agent = find_visible(principal, Agent, sample.name)
     if sample.judges:
@@ -76,7 +62,7 @@ def play(principal: Principal, sample: Sample) -> Played:
     asking = _screened(sample, sample.question, authority.profile, "inbound")
     if asking.withheld_by:
         return _played(asking, marked="question")
-    review = _review(sample, _scene(sample, authority), authority.profile)
+    review = Review(_scene(sample, authority), authority.profile, asks_judges=sample.judges)
     review.stamps |= {**asking.stamps, "firewalls": _of_sources(sample, authority.profile)}
     played = _played(review.run(ON_AN_ANSWER))
     played["verdict"] = review.verdict
@@ -85,12 +71,8 @@ def play(principal: Principal, sample: Sample) -> Played:
     return played
 
 
-def _review(sample: Sample, scene: Scene, profile: Profile) -> Review:
-    return (Review if sample.judges else _Unjudged)(scene, profile)
-
-
 def _screened(sample: Sample, text: str, profile: Profile, gate: str) -> Review:
-    return _review(sample, with_settings(Scene(text), profile), profile).run([gate])
+    return Review(with_settings(Scene(text), profile), profile, asks_judges=sample.judges).run([gate])
 
 
 def _scene(sample: Sample, authority: Authority) -> Scene:
@@ -102,10 +84,7 @@ def _of_sources(sample: Sample, profile: Profile) -> Stamp:
     """The model has read them by the time that it answers, so in any mode what they plant is only recorded."""
     if (mode := profile.mode("firewalls")) == "off" or not sample.sources:
         return Stamp(mode=mode, result="off" if mode == "off" else "abstained")
-    watching = profile if sample.judges else profile.model_copy(update={"gates": {"firewalls": "observe"}})
-    _, stamp = defused([each.text or each.rows for each in sample.sources], watching)
-    stamp["mode"] = mode
-    return stamp
+    return defused([each.text or each.rows for each in sample.sources], profile)[1]
 
 
 def _played(review: Review, marked: Literal["text", "question"] = "text") -> Played:

@@ -7,7 +7,7 @@ from pydantic_core import from_json
 
 from apps.agents.authority import Part, authority_named
 from apps.checks.figures import Figure, Origin
-from apps.checks.scene import Assessment, Scene
+from apps.checks.scene import Scene
 from apps.core.faults import log_fault
 from apps.core.principal import Principal
 from apps.core.refusal import Refusal, shown
@@ -184,8 +184,6 @@ def ungated_properties(record: TurnRecord) -> dict[str, Branch]:
 
 
 def _assessed(bound: Bound, scene: Scene) -> Branch:
-    if bound.property.name == "context_use" and not scene.text:
-        return branch_of(bound, Assessment.lacking("a delivered answer"))
     try:
         return branch_of(bound, bound.assessor()(scene))
     except Exception as error:

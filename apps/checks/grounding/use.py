@@ -7,6 +7,8 @@ from apps.checks.scene import Assessment, Scene, content_of
 
 def source_use(scene: Scene) -> Assessment:
     """A source is used if a figure was traced to it, or the answer has one of its telling words."""
+    if not scene.text:
+        return Assessment.lacking("a delivered answer")
     contents = {index: content for index, each in enumerate(scene.sources) if (content := content_of(each))}
     if not contents:
         return Assessment.lacking("a source with something in it")

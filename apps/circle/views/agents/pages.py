@@ -5,7 +5,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
-from apps.agents.api import GateSettings, Which, describe_agent, set_gates
+from apps.agents.api import Which, describe_agent
+from apps.agents.gates import GateSettings, set_gates
 from apps.agents.models import Agent
 from apps.agents.profile import Profile
 from apps.circle import gates, wording
