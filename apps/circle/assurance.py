@@ -41,8 +41,16 @@ def assurance(record: TurnRecord) -> Assurance:
     writes = sum(step["detail"].get("act", {}).get("event") == "performed" for step in record.steps)
     ran = sum(each["result"] in ("clean", "findings") for each in stamps_of(record.steps, record.review).values())
     refusals = sum(step["status"] == "refused" for step in record.steps)
-    reads = sum(not is_diff(step) for step in results)
-    done = {"read": reads, "prepared change": len(diffs), "write": writes, "refusal": refusals, "check": ran}
+    computations = sum(step["tool"] == "compute" for step in results)
+    reads = sum(not is_diff(step) for step in results) - computations
+    done = {
+        "read": reads,
+        "computation": computations,
+        "prepared change": len(diffs),
+        "write": writes,
+        "refusal": refusals,
+        "check": ran,
+    }
     executed = [counted(number, noun) for noun, number in done.items() if number]
     return Assurance(_weakest(record), executed, _reported(record))
 

@@ -27,8 +27,9 @@ from apps.turns.table import TOOLS
 
 INSTRUCTIONS = (
     "Assay serves a company's data through signed products. For each question: call open_turn; read with "
-    "query_product, passing `turn`; hand your answer to check_answer with the same `turn`; and deliver the answer "
-    "that comes back. Where list_products names an ontology under `sql`, run_sql answers what no product can. "
+    "query_product, passing `turn`; do any arithmetic with compute; hand your answer to check_answer with the same "
+    "`turn`; and deliver the answer that comes back. Where list_products names an ontology under `sql`, run_sql "
+    "answers what no product can. "
     "To change data: list_actions, prepare_action, show the user the diff, and once they agree confirm_action. "
     "A refusal says how to ask instead."
 )
