@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 
+from django.db.models import Q
 from django.http import HttpResponse
 
 from apps.core.api import json_download
@@ -10,6 +11,7 @@ from apps.core.refusal import Refusal
 from apps.evidence import bundles
 from apps.evidence.models import Blob
 from apps.evidence.verifier import Json
+from apps.inbox.models import Ruling
 from apps.trust.models import Signature
 from apps.turns.journal import bill_of_materials, steps_of
 from apps.turns.models import WITHHELD, Turn
@@ -40,14 +42,19 @@ def export_turn(principal: Principal, turn_id: str) -> bytes:
     sealed = Turn.objects.filter(id__in=others).exclude(outcome="open").values_list("id", flat=True)
     steps |= {other: steps_of(other) for other in sealed}
     signatures, documents = signed_parts(steps)
+    # A parked answer that was released has been delivered, so it goes in, with the decisions on it.
+    rulings = Ruling.objects.filter(item=steps[turn.id][-1]["detail"].get("item", ""))
+    released = rulings.filter(item__state="released").values("item__reference")
+    own = Blob.objects.filter(~Q(name=WITHHELD) | Q(digest__in=released), subject=turn.id)
+    later = [*rulings.values_list("record", flat=True), *(record for find in SEQUELS for record in find(steps))]
     return bundles.export(
         principal,
         "turn",
         turn.id,
-        record_ids={*steps, *signatures, *(record for find in SEQUELS for record in find(steps))},
+        record_ids={*steps, *signatures, *later},
         steps=steps,
         blobs=[
-            *Blob.objects.filter(subject=turn.id).exclude(name=WITHHELD),
+            *own,
             *Blob.objects.filter(subject__in=others, digest__in=[source["blob"] for source in cited]),
         ],
         documents=documents,

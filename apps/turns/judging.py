@@ -1,9 +1,10 @@
-"""Puts a module's suspicions to the judge panel. A judge sees no personal data, whatever the agent may show."""
+"""Puts a module's suspicions to the judge panel. Personal data is masked, whatever the agent may show."""
 
 from dataclasses import replace
 
 from apps.checks import personal
 from apps.checks.findings import mask
+from apps.checks.personal.columns import tag_by_name
 from apps.checks.scene import Assessment, Scene
 from apps.checks.sources import Passage, Source
 from apps.checks.terms import find_terms
@@ -64,7 +65,10 @@ def _written(source: Source) -> str:
     if isinstance(source, Passage):
         return f"{source.name}:\n{source.text}"
     names = [column.name for column in source.columns]
-    lines = [f"| {' | '.join(map(_cell, row))} |" for row in [names, ["---"] * len(names), *source.rows[:ROWS_SHOWN]]]
+    # A salary or an address has no form that a screen could find, so its column's name must tell.
+    hidden = {at for at, name in enumerate(names) if tag_by_name(name.rpartition(".")[2], "text")}
+    rows = (["[masked]" if at in hidden else cell for at, cell in enumerate(row)] for row in source.rows[:ROWS_SHOWN])
+    lines = [f"| {' | '.join(map(_cell, row))} |" for row in [names, ["---"] * len(names), *rows]]
     is_cut = source.truncated or len(source.rows) > ROWS_SHOWN
     return "\n".join([f"{source.name}:", *lines, *["(There are more rows.)"] * is_cut])
 

@@ -9,7 +9,7 @@ from apps.core.secrets import WrappedField
 Outcome = Literal["open", "answered", "called", "refused", "abandoned"]
 Verdict = Literal["verified", "findings", "not_checked"]
 
-# The name of the blob that retains a withheld answer. Only the inbox shows it, and no bundle holds it.
+# The name of the blob that retains a withheld answer. Until it is released, only the inbox shows it.
 WITHHELD = "original"
 
 

@@ -79,7 +79,13 @@ class _Attempt:
 
     def _screen(self, done: Done[Any]) -> None:
         """The step keeps the rows as they were. Only the reply is defused."""
-        if done.refusal or "gates" in done.detail or not TOOLS[self.tool].screens_result:
+        if "gates" in done.detail or not (self.tool in TOOLS and TOOLS[self.tool].screens_result):
+            return
+        if refusal := done.refusal:
+            # It may list names that came from the data.
+            safe, stamp = defused([refusal.message, refusal.suggestions], self.authority.profile)
+            if stamp["result"] == "findings":
+                (refusal.message, refusal.suggestions), done.detail["gates"] = safe, {"firewalls": stamp}
             return
         given = [done.data, done.hints]
         safe, stamp = defused(given, self.authority.profile)
@@ -121,13 +127,13 @@ class _Attempt:
         turn = self.turn or new_id()
         with writing():
             done = finishing.finish(turn)
+            self._screen(done)
             if refusal := done.refusal:
                 # A message may quote the input, and PostgreSQL's text cannot hold NUL.
                 reply, said = Reply.refusing(refusal), Salted.of("refusal", refusal.message.replace("\x00", ""))
                 detail = {**done.detail, "code": refusal.code}
                 self._write(turn, replace(done, status=reply.status, detail=detail, blobs=[*done.blobs, said]))
                 return reply
-            self._screen(done)
             if done.detail.get("defused"):
                 report_defused(self.authority, turn, f"the result of `{self.tool}`")
             signal = Json(confidence=done.signal.confidence, provenance=done.signal.provenance) if done.signal else {}

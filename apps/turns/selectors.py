@@ -137,9 +137,10 @@ def turn_record(principal: Principal, turn_id: str) -> TurnRecord:
     turn = find_turn(principal, turn_id)
     steps, seal = _checked_steps(turn)
     answered = _last_answer(steps)
-    answer = text_of(answered, "answer") if answered else None
-    marks = from_json((answered and answer and text_of(answered, "marks")) or "{}")
     original = steps[-1]["blobs"].get(WITHHELD) if seal else None
+    held = item_holding(principal, turn.id, original) if original else None
+    answer = text_of(answered, WITHHELD if held and held.state == "released" else "answer") if answered else None
+    marks = from_json((answered and answer and text_of(answered, "marks")) or "{}")
     return TurnRecord(
         id=turn.id,
         agent=turn.agent.name,
@@ -151,7 +152,7 @@ def turn_record(principal: Principal, turn_id: str) -> TurnRecord:
         figures=marks.get("figures", []),
         findings=marks.get("findings", []),
         review=answered["detail"] if answered else None,
-        held=item_holding(principal, turn.id, original) if original else None,
+        held=held,
         steps=steps,
         parts=[_material(part) for part in bill_of_materials(steps)],
         seal=Seal(seal["at"], seal["tip"], signer().fingerprint, ledger_index(turn.id)) if seal else None,

@@ -24,7 +24,7 @@ def test_a_parked_answer_is_decided_with_a_reason_and_its_turn_says_how(cast, pa
     assert "Parked. It waits for a person" in words(page(parked))
     decided = words(client.post(f"{address}/decision", {"decision": decision, "reason": "Looked."}, follow=True))
     assert (f"{state}." in decided, "Looked." in decided, "written" in decided) == (True, True, False)
-    assert (f"{state}." in words(page(parked)), "748,904" in page(parked).text) == (True, False)
+    assert (f"{state}." in words(page(parked)), "748,904" in page(parked).text) == (True, state == "Released")
     assert cast.owner.get(f"/turns/{parked.data['turn']}").data["held"]["state"] == state.lower()
 
 

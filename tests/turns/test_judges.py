@@ -8,6 +8,7 @@ from tests.support.cast import AGENT, define
 from tests.support.model_server import SILENCE, answer, error, message, model_server
 
 POLICY = {"name": "policy", "text": "Returns are accepted within thirty days. Write to desk@example.org for a label."}
+STAFF = {"name": "staff", "columns": [{"name": "desk"}, {"name": "salary"}], "rows": [["returns", 98765]]}
 INVENTED = "Refunds are paid in gift vouchers by Halvorsen Logistics after an inspection in Rotterdam."
 VOTES = {
     "yes": answer(reasoning="No source says so.", rule_is_broken=True),
@@ -32,7 +33,7 @@ def judged(cast, server, *votes, mode="enforce", **model):
     ]
     define(AGENT | {"gates": {"grounding": mode}}, *panel)
     question = "I am li@example.org. How are refunds paid?"
-    return cast.agent.post("/check", question=question, answer=INVENTED, sources=[POLICY]).data
+    return cast.agent.post("/check", question=question, answer=INVENTED, sources=[POLICY, STAFF]).data
 
 
 @pytest.mark.parametrize(
@@ -56,6 +57,7 @@ def test_with_no_ruling_a_suspicion_is_noted_and_neither_withheld_nor_called_cle
 def test_a_judge_is_sent_masked_text_as_data(cast, server):
     judged(cast, server, "no")
     (request,) = server.requests
+    assert "98765" not in request.question
     assert (json.loads(request.question)["passages"], "@example.org" in request.question) == ([INVENTED], False)
 
 

@@ -130,13 +130,18 @@ def read_answer(call: Call, given: AnsweredTurn) -> Done[Delivery]:
 
 def _earlier_stamps(review: Review, steps: Sequence[Json], asking: Review | None, grounds: Grounds) -> dict[str, Stamp]:
     """The worst that the inbound gate and the firewalls made of the turn."""
-    seen = [step["detail"].get("gates", {}) for step in steps if "verdict" not in step["detail"]]
+    seen = [step["detail"].get("gates", {}) for step in (*steps, *grounds.reads) if "verdict" not in step["detail"]]
     seen += [asking.stamps] if asking else []
     # The model has read these already, so what they plant can only be recorded.
     if handed_in := [
         each for each, cited in zip(grounds.sources, grounds.citations, strict=True) if not cited["receipt"]
     ]:
-        contents = [each.text if isinstance(each, Passage) else each.rows for each in handed_in]
+        contents = [
+            [each.name, each.text]
+            if isinstance(each, Passage)
+            else [each.name, [[column.name, column.label, *column.synonyms] for column in each.columns], each.rows]
+            for each in handed_in
+        ]
         seen.append({"firewalls": defused(contents, review.profile)[1]})
     stamps = {}
     for gate in ("inbound", "firewalls"):
