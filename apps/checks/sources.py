@@ -12,7 +12,7 @@ class Column:
     # Whether the column's cells may be added across rows. An average's may not, nor those of overlapping groups.
     additive: bool = True
     # The values that the ontology declares for it, each with its meaning.
-    codes: Mapping[str, str] = field(default_factory=dict)
+    codes: Mapping[str, str] = field(default_factory=dict, hash=False)
 
 
 @dataclass(frozen=True, slots=True)
