@@ -1,5 +1,6 @@
 """Puts a module's suspicions to the judge panel. Personal data is masked, whatever the agent may show."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from apps.checks import personal
@@ -68,7 +69,8 @@ def _written(source: Source) -> str:
     # A salary or an address has no form that a screen could find, so its column's name must tell.
     hidden = {at for at, name in enumerate(names) if tag_by_name(name.rpartition(".")[2], "text")}
     rows = (["[masked]" if at in hidden else cell for at, cell in enumerate(row)] for row in source.rows[:ROWS_SHOWN])
-    lines = [f"| {' | '.join(map(_cell, row))} |" for row in [names, ["---"] * len(names), *rows]]
+    table: list[Sequence[object]] = [names, ["---"] * len(names), *rows]
+    lines = [f"| {' | '.join(map(_cell, row))} |" for row in table]
     is_cut = source.truncated or len(source.rows) > ROWS_SHOWN
     return "\n".join([f"{source.name}:", *lines, *["(There are more rows.)"] * is_cut])
 

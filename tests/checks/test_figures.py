@@ -327,3 +327,18 @@ def test_a_unit_written_against_the_digits_is_converted():
 def test_a_total_is_contradicted_whatever_its_column_is_called(answer):
     table = Table("t", [Column("site"), Column("weight")], [["Oslo", "540.10"], ["Lima", "194.20"]])
     assert verdicts(answer, table)[-1] == "734.30"
+
+
+def test_a_word_that_two_names_share_binds_neither_to_the_other():
+    rows = [["USA", "523.06"], ["United Kingdom", "112.86"], ["New Delhi", "220"], ["Canada", "303.96"]]
+    table = Table("sales", [Column("place"), Column("total")], rows)
+    assert verdicts("The United States had $523.06.", table) == ["quoted"]
+    assert verdicts("The United States had $112.86.", table) == ["523.06"]
+    assert verdicts("New York had 777.", table) == ["unreceipted"]
+    assert verdicts("Behind the USA, the runner-up had $303.96.", table) == ["quoted"]
+
+
+def test_footnotes_numbered_exhibits_and_quoted_sql_hold_no_figures():
+    assert verdicts("USA had 523.06 [1][^2] (see Table 3).\n```sql\nSELECT a FROM t GROUP BY 1 LIMIT 5\n```") == [
+        "quoted"
+    ]

@@ -19,7 +19,7 @@ _SMALL = 200
 
 _OWNING = lexicon("per in for on from at by during is are was were")
 _COMPARING = lexicon("than times behind of over above below unlike versus vs")
-_EXCLUDING = lexicon("after outside excluding except besides without non")
+_EXCLUDING = lexicon("after behind outside excluding except besides without non")
 _CONTRASTING = lexicon("than against versus vs compared compares not beat between range ranges ranging")
 _TURNING = lexicon("but while whereas")
 _OTHER = lexicon("next other others rest another remaining previous")

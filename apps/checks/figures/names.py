@@ -59,6 +59,7 @@ class Names:
         self._whole = _Index()
         self._shortenable: list[tuple[Name, Axis, list[int]]] = []
         self._selected: dict[Name, dict[Axis, Selection]] = {}
+        self._acronyms: list[tuple[str, Axis, list[int]]] = []
         for grid in grids:
             for column, heading in enumerate(grid.table.columns):
                 self._add(grid, column)
@@ -66,6 +67,7 @@ class Names:
                 for pair in pairwise(split(heading.name)):
                     if pair[0].isalpha() and pair[1].isdecimal() and len(pair[1]) < 4:
                         self._whole.add(pair)
+        self._spell_out(texts)
         self._proper &= {word for words, _, _ in self._shortenable for word in words}
         self._openings = self._proper.union(name[0] for name in self._whole.rows)
 
@@ -92,12 +94,24 @@ class Names:
         words = split(cell[:200])
         if self._capitals and (initials := _initials(cell, words)) in self._capitals:
             self._whole.add((initials,), axis, rows)
+        if 1 < len(cell) < 5 and cell.isupper() and cell.isalpha():
+            self._acronyms.append((cell, axis, rows))
         if len(words) == 1 and f"{words[0]}s" in self._used and words[0] not in axis[0].columns_by_word:
             self._whole.add((f"{words[0]}s",), axis, rows)
         if 0 < len(words) <= _LONGEST_NAME and self._used.issuperset(words):
             self._whole.add(words, axis, rows)
         if 1 < len(words) <= _LONGEST_SHORTENED and not self._proper.isdisjoint(words):
             self._shortenable.append((words, axis, rows))
+
+    def _spell_out(self, texts: Sequence[Text]) -> None:
+        """The "United States" of a cell that says "USA", unless those words name something themselves."""
+        spelled = defaultdict[str, set[Name]](set)
+        for name in (name for text in texts if self._acronyms for name in _capitalised_runs(text)):
+            if all(name[i:j] not in self._whole.rows for i, j in combinations(range(len(name) + 1), 2)):
+                spelled["".join(word[0] for word in name)].add(name)
+        for cell, axis, rows in self._acronyms if spelled else ():
+            for name in spelled[cell.lower()] | (spelled[cell[:2].lower()] if len(cell) == 3 else set()):
+                self._whole.add(name, axis, rows)
 
     @cached_property
     def _parts(self) -> _Index:
@@ -121,12 +135,35 @@ class Names:
             name = max(name, self._parts.longest_at(words, first), key=len) if shortened else name
             if not name or (len(name) == 1 and name[0] in _ALSO_COMMON_WORDS and _reads_as_ordinary(text, first)):
                 continue
+            if name not in self._whole.rows and self._runs_on(text, first + len(name)):
+                continue
             if name not in self._selected:
                 # A whole name outranks the same words as part of a longer one.
                 axes = (self._parts.rows.get(name, {}) if shortened else {}) | self._whole.rows.get(name, {})
                 self._selected[name] = {axis: axis[0].select(sorted(set(rows))) for axis, rows in axes.items()}
             free = first + len(name)
             yield Mention(first, free - 1, self._selected[name])
+
+    def _runs_on(self, text: Text, following: int) -> bool:
+        """Whether part of a name is the start of another name, as "United" is of "United States"."""
+        word = text.words[following]
+        return text.gaps[following] == " " and _is_name(text, following) and word not in self._openings
+
+
+def _is_name(text: Text, index: int) -> bool:
+    return text.written[index].istitle() and text.words[index] not in _ALSO_COMMON_WORDS
+
+
+def _capitalised_runs(text: Text) -> Iterator[Name]:
+    run: list[str] = []
+    for index, word in enumerate(text.words):
+        is_name = _is_name(text, index)
+        if run and not (is_name and text.gaps[index] == " "):
+            if 1 < len(run) < 5:
+                yield tuple(run)
+            run = []
+        if is_name:
+            run.append(word)
 
 
 def _number_names(grid: Grid, column: int, cell: str) -> list[tuple[str, Name]]:

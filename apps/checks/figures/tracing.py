@@ -1,5 +1,6 @@
 """From an answer to its figures: read the numbers, find the names, bind one to the other, judge."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
@@ -13,9 +14,12 @@ from apps.checks.figures.verdicts import Judge
 from apps.checks.figures.words import Text
 from apps.checks.sources import Passage, Source, Table
 
+_SIGNS = ("[", "```", "Table ", "Figure ")
+_REFERENCE = re.compile(r"\[\^?\d\d?\]|\b(?:Table|Figure) \d\d?\b(?![.,]\d)|```(?i:sql)\b[^`]*+```")
+
 
 def trace(answer: str, question: str, sources: Sequence[Source], skip: Sequence[tuple[int, int]] = ()) -> list[Figure]:
-    """The answer's figures in text order. `skip` holds sorted spans in which there are none."""
+    """The answer's figures in text order. `skip` holds spans in which there are none."""
     text, asking = Text(answer), Text(question)
     numerals, runs = read_numerals(text), list(runs_in(text))
     if not numerals and not runs:
@@ -28,10 +32,15 @@ def trace(answer: str, question: str, sources: Sequence[Source], skip: Sequence[
     timeless = grids and not passages and runs and not any(grid.tells_time() for grid in grids)
     found = chain(runs if timeless else (), figures_among(text, numerals, mentions, grids, asking))
     by_place = {numeral.first: numeral for numeral in found}
-    numerals = list(_outside((by_place[place] for place in sorted(by_place)), skip))
+    numerals = list(_outside((by_place[place] for place in sorted(by_place)), sorted([*skip, *_references(answer)])))
     judge = Judge(grids, passages, asking, only_figure=len(numerals) == 1)
     sentences = bind(text, numerals, mentions, names.mentions(asking))
     return [figure for claims in sentences for figure in judge.sentence(claims)]
+
+
+def _references(answer: str) -> list[tuple[int, int]]:
+    """Footnote marks, numbered exhibits and quoted SQL, whose numbers measure nothing."""
+    return [hit.span() for hit in _REFERENCE.finditer(answer)] if any(map(answer.__contains__, _SIGNS)) else []
 
 
 def _outside(numerals: Iterable[Numeral], spans: Sequence[tuple[int, int]]) -> Iterator[Numeral]:
