@@ -220,3 +220,33 @@ def test_offsets_count_code_points_whatever_comes_first(prefix, cut):
     address = "ana@example.org"[:cut] + "\u200d" + "ana@example.org"[cut:]
     start = len(prefix) + 1
     assert Finding("email", start, start + len(address)) in find(f"{prefix} {address} ")
+
+
+@pytest.mark.parametrize(
+    ("category", "marked"),
+    [
+        ("national_id", "«536228714» is his SSN."),
+        ("national_id", "«536228714» was the customer's social security number"),
+        ("phone", "«4155552671» is her phone number."),
+        ("phone", "«415 555 2671» is Ana's mobile and she answers it."),
+        ("phone", "4155552671 is our phone revenue, and 2011830 is the number of phones."),
+        ("phone", "4155552671 is not her phone number."),
+    ],
+)
+def test_a_label_may_follow_its_value(category, marked):
+    assert_finds(category, marked)
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "| Year | Phone | Web |\n|---|---|---|\n| 2024 | 2011830 | 2669400 |",
+        "store,phone\n980400.50,2011830",
+        "| Year | Phone | Web |\n|---|---|---|\n| 2024 | «2011830» | 12 |",
+        "| Phone | Fax |\n|---|---|\n| «2011830» | «2669400» |",
+        "| Phone | Account |\n|---|---|\n| «2011830» | 2669400 |",
+        "| Phone number | Web |\n|---|---|\n| «2011830» | 2669400 |",
+    ],
+)
+def test_a_bare_integer_beside_a_like_amount_is_no_phone(marked):
+    assert_finds("phone", marked)

@@ -9,6 +9,15 @@ import re2
 from apps.checks.personal.vocabulary import HINTS, LINKS, NAMES, Topic
 
 UNSPACED = r"\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+# A label after its value is a phrase of up to so many words.
+WORD_AFTER, MOST_WORDS_AFTER = r"[A-Za-z'’-]{1,15}+", 5
+
+_ENDS_A_PHRASE = r"(?:and|as|at|but|for|from|if|in|now|of|on|or|so|that|too|which|with)\b"
+_NAMED_AFTER = re.compile(
+    r"(?:[\dA-Z()+-]|[. ](?=[\d(])){7,34}+ (?:is|was) "
+    r"(?=(?:my|your|his|her|their|our|the) |(?:[A-Za-z]+ )?[A-Za-z]+['’]s )"
+    rf"((?:{WORD_AFTER} ){{1,{MOST_WORDS_AFTER - 1}}}?{WORD_AFTER})(?:[^\w ]|\Z| (?:\Z|{_ENDS_A_PHRASE}))"
+)
 
 
 class Support(IntEnum):
@@ -55,6 +64,12 @@ def last_label(text: str) -> Label | None:
         if past_a_value and not direct:
             break
     return None
+
+
+def label_after(text: str, start: int) -> Label | None:
+    """As in "536228714 is his SSN". The label must end its phrase, which in "is our phone revenue" it does not."""
+    label = (named := _NAMED_AFTER.match(text, start)) and last_label(named[1])
+    return label if label and label.direct and label.topic in ("phone", "card", "national_id") else None
 
 
 def topics_in(text: str) -> set[Topic]:

@@ -3,15 +3,27 @@
 import re
 
 from apps.checks.personal.folding import Folded
+from apps.checks.personal.labels import MOST_WORDS_AFTER, UNSPACED, WORD_AFTER
 from apps.checks.personal.screen import find
 from apps.checks.personal.tables import LONGEST_ROW, Tables
 
 # More than the longest number with its spaces, and than any gap in a private key.
 _TAIL = 120
-# A number may go on in the next word, and the word after it ("ext.", "USD", "(fax") bears on what it is.
-_NUMBER = re.compile(r"(?:\b[A-Z]{2} )?(?:[^\s\d]*+\d\S*+(?<![,;:])(?<!\d\.) (?:[^\s\d]{0,7}+ )?)*\Z")
+# A number may go on in the next word, and the word after it ("ext.", "USD", "(fax") bears on what it is,
+# as does a phrase after "is".
+_NUMBER = re.compile(
+    r"(?:\b[A-Z]{2} )?(?:[^\s\d]*+\d\S*+(?<![,;:])(?<!\d\.) "
+    rf"(?:(?:is|was) (?:{WORD_AFTER} ){{1,{MOST_WORDS_AFTER}}}\Z|[^\s\d]{{0,7}}+ )?)*\Z"
+)
 _ACCOUNT = re.compile(r"(?i)\b[a-z]{2}\d\d(?:[ -][a-z\d]{4}){0,8} \Z")
-_QUOTED_SECRET = re.compile(r"""(?i)(?:secret|passw|passphrase|pwd|key|token)[a-z]{0,3}["']? *[:=] *(["'])""")
+_SECRET = r"""(?i)(?:secret|passw|passphrase|pwd|key|token)[a-z]{0,3}["']?"""
+_QUOTED_SECRET = re.compile(rf"""{_SECRET} *[:=] *(["'])""")
+_BEFORE_A_SECRET = re.compile(rf"{_SECRET}(?: *[:=]| is) *\Z")
+_TO_THE_LAST_WORD = re.compile(rf".*[\s。、{UNSPACED}]", re.DOTALL)
+_PLAIN_WORD = r"(?:[^\W\d_][^\W\d_A-Z]*+(?:['’-][a-z]++)*+|[A-Z]{2,4}+)"
+_AMOUNT = r"(?:[$€£¥][\d,.]++[kKM]?|[\d,.]++%|\d{1,3}(?:,\d{3})++(?:\.\d++)?|\d{1,6}(?:\.\d\d?)?(?=[.,;:!?]| [a-z|]))"
+# Words and amounts, which give away nothing of a value.
+_ORDINARY = re.compile(rf"(?:[^\w\s@]{0, 4}?(?:{_PLAIN_WORD}|{_AMOUNT})[^\w\s@]*+(?:\s|\Z)|[^\w\s@]*+(?:\s|\Z))*+")
 _KEY_START, _KEY_END = "-----BEGIN ", re.compile("-----END [A-Z ]*-----")
 
 
@@ -19,8 +31,21 @@ def unfinished(text: str) -> int:
     """Where the findings stop being settled, in a text that ends between two words and may go on."""
     folded = Folded(text)
     plain = folded.text
-    numbers = (pattern.search(plain, max(len(plain) - _TAIL, 0)) for pattern in (_NUMBER, _ACCOUNT))
+    numbers = (pattern.search(plain, max(len(plain) - 2 * _TAIL, 0)) for pattern in (_NUMBER, _ACCOUNT))
     starts = [*(hit.start() for hit in numbers if hit), *_in_quotes(plain), *_in_private_key(plain), *_in_row(plain)]
+    return folded.original_span(min(starts), len(plain))[0]
+
+
+def cut_short(text: str) -> int:
+    """Where what may be part of a value begins, at the end of a text that was broken off. Else its length."""
+    folded = Folded(text)
+    plain, near = folded.text, max(len(folded.text) - 2 * _TAIL, 0)
+    last = before.end() if (before := _TO_THE_LAST_WORD.match(plain)) else 0
+    ended = plain.removesuffix(" ") + " "
+    tails = [last, *(hit.start() for each in (_NUMBER, _ACCOUNT) if (hit := each.search(ended, near)))]
+    starts = [each for each in tails if each < len(plain) and not _ORDINARY.fullmatch(plain, each)]
+    starts += [last] if _BEFORE_A_SECRET.search(plain, max(last - _TAIL, 0), last) else []
+    starts += [len(plain), *_in_quotes(plain), *_in_private_key(plain)]
     return folded.original_span(min(starts), len(plain))[0]
 
 
@@ -49,4 +74,5 @@ def _in_row(text: str) -> list[int]:
     """A header labels a value only if its line turns out to be a row, so both outcomes are tried."""
     if text.endswith("\n") or (rest := Tables(text).rest_of_row()) is None:
         return []
-    return [each.start for each in {*find(text + rest)} ^ {*find(text + " " * LONGEST_ROW)}]
+    # The mark stands for the rest of the cell, which may yet prove to be no bare amount.
+    return [each.start for each in {*find(f"{text}?{rest}")} ^ {*find(text + " " * LONGEST_ROW)}]

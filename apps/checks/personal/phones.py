@@ -65,7 +65,11 @@ def _labelled(context: Context, start: int, end: int) -> Span | None:
     if not 7 <= (length := len(_NOT_DIGIT.sub("", value))) <= 15:
         return None
     support = max(context.support("phone", start), Support.LIKELY if _TAG.match(context.text, end) else Support.NONE)
-    return (start, end) if support >= _support_needed(value, length) else None
+    if support < _support_needed(value, length):
+        return None
+    # One as long as a whole national number is too likely to be one.
+    could_be_amount = value.isdigit() and value[0] != "0" and length < 9
+    return None if could_be_amount and context.is_among_amounts(start, end) else (start, end)
 
 
 def _support_needed(value: str, length: int) -> Support:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from apps.checks.findings import Personal
-from apps.checks.personal.labels import Label, Support, last_label
+from apps.checks.personal.labels import Label, Support, label_after, last_label
 from apps.checks.personal.tables import Tables
 from apps.checks.personal.vocabulary import Topic
 
@@ -17,6 +17,16 @@ _GENERIC_HEADERS = ("", "value", "details")
 _SENTENCE_END = re.compile(r"[.!;](?<=[\w)]{4}.) (?![Nn]umber|\Z)|\n\n(?=\S)|。")
 _JOINED_BEFORE = re.compile(r"(?<=[A-Z\d]-)|(?<=\d\.)|(?<=[$€£¥₹])|(?<=[€£¥₹] )")
 _JOINED_AFTER = re.compile(r"[-.]\d|-[A-Z]+\d|%| ?(?:[€£]|USD|EUR|GBP)(?! ?\w*\d)")
+_BARE_AMOUNT = re.compile(r"([1-9]\d*)(?:\.\d\d?)?")
+_OF_A_NUMBER = re.compile(r"(?i)#|(?<![a-z])(?:numbers?|num|no|nr|code|account|customer|home|work|alt\w*)(?![a-z])")
+_OF_AN_AMOUNT = re.compile(r"(?i)total|amount|revenue|sales")
+
+
+def _could_head_amounts(header: str) -> bool:
+    """Not if it names something personal, or a kind of id."""
+    if label := last_label(header[-_REACH:]):
+        return label.topic == "impersonal" and bool(_OF_AN_AMOUNT.search(header[-_REACH:]))
+    return not _OF_A_NUMBER.search(header[-_REACH:])
 
 
 class Context:
@@ -37,17 +47,26 @@ class Context:
         return not (_JOINED_BEFORE.match(self.text, start) or _JOINED_AFTER.match(self.text, end))
 
     def support(self, topic: Topic, start: int) -> Support:
-        """How firmly the value's column header, or the words before it, say that it is a `topic`."""
+        """How firmly the value's column header, or the words round it, say that it is a `topic`."""
         if start not in self._labels:
             self._labels[start] = self._label(start)
         return label.support(topic) if (label := self._labels[start]) else Support.NONE
+
+    def is_among_amounts(self, start: int, end: int) -> bool:
+        """Whether it fills a cell beside an amount of like size, as sales by phone stand beside sales by web."""
+        header, cell, beside = self._tables.with_neighbours(start)
+        if cell != self.text[start:end] or _OF_A_NUMBER.search(header[-_REACH:]):
+            return False
+        amounts = ((name, amount[1]) for name, other in beside if (amount := _BARE_AMOUNT.fullmatch(other)))
+        return any(abs(len(digits) - len(cell)) <= 1 and _could_head_amounts(name) for name, digits in amounts)
 
     def before(self, start: int) -> str:
         return self.text[max(start - _REACH, 0) : start]
 
     def _label(self, start: int) -> Label | None:
         cell = self._tables.cell(start)
-        return self._cell_label(*cell) if cell else last_label(_SENTENCE_END.split(self.before(start))[-1])
+        label = self._cell_label(*cell) if cell else last_label(_SENTENCE_END.split(self.before(start))[-1])
+        return label if label and label.direct else label_after(self.text, start) or label
 
     def _cell_label(self, header: str, cells: list[str]) -> Label | None:
         if header not in self._header_labels:

@@ -53,6 +53,16 @@ class Tables:
         cells = _cells(self._lines[row][: position - self._starts[row]], delimiter)
         return (names[len(cells) - 1], cells) if len(cells) <= len(names) else None
 
+    def with_neighbours(self, position: int) -> tuple[str, str, list[tuple[str, str]]]:
+        """The header and cell at `position`, and the same for each side. All are empty outside a table."""
+        row = bisect_right(self._starts, position) - 1
+        if not (header := self._headers[row]) or not (cell := self.cell(position)):
+            return "", "", []
+        (delimiter, names), column = header, len(cell[1]) - 1
+        cells = [each.strip() for each in _cells(self._lines[row], delimiter)[: min(column + 2, len(names))]]
+        beside = [(names[each], cells[each]) for each in (column - 1, column + 1) if 0 <= each < len(cells)]
+        return names[column], "".join(cells[column : column + 1]), beside
+
 
 def _delimiter(line: str) -> str:
     for mark in "|\t;,":
