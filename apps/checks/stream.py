@@ -54,6 +54,25 @@ def advance(window: Window, chunk: str, settings: Scene | None) -> tuple[str, Wi
     return shown, _holding(personal.lead_in(text[:cut], _REACH), text[cut:])
 
 
+def without_loose_end(text: str, settings: Scene) -> str:
+    """A text that was broken off, less a tail that could be the start of a value, a link or a term."""
+    if (cut := _loose_end(text, settings)) == len(text):
+        return text
+    scene = replace(settings, text=text)
+    for each in apart([*guards.personal_data(scene).findings, *guards.carrying_links(scene).findings]):
+        if each.start <= cut < each.end:
+            # It stays to be masked only with all that follows it, which may be what labels it.
+            rest = text[each.end :]
+            return text if _loose_end(rest, settings) == len(rest) else text[: each.start]
+    return text[:cut]
+
+
+def _loose_end(text: str, settings: Scene) -> int:
+    line = text.rfind("\n") + 1
+    link = len(text) if "link" in settings.allowed else line + links.unfinished(text[line:] + " ")
+    return min(personal.cut_short(text), link, terms.unfinished_term(text, settings.terms))
+
+
 def _settled(scene: Scene, masks: list[Finding], abuse: list[Finding]) -> int:
     text = scene.text
     cut = min(

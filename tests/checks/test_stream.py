@@ -38,6 +38,10 @@ PIECES = [
     "AB 12 34 56 C",
     "536-22-8726",
     "536228726",
+    "536228714 is the customer's social security number",
+    "4155552671 is her phone",
+    "4155552671 was our phone revenue",
+    "\n| Year | Phone | Web |\n|-|-|-|\n| 2024 | 2011830 | 2669400 |\n| 2025 | 2011830 | 2669400    or so |\n",
     "Blue Heron",
     "BLUE\nheron  two",
     "blue",
@@ -167,3 +171,32 @@ def test_a_term_is_found_as_whole_words_however_it_is_cased_or_spaced(text, left
 
 def test_a_blank_term_matches_nothing():
     assert streamed(["Some words "], Scene("", terms=("  ",)))[0] == ["Some words "]
+
+
+@pytest.mark.parametrize(
+    ("kept", "dropped"),
+    [
+        ("Write to ", "ana.ruiz@exam"),
+        ("Card ", "4111 1111 1111 111"),
+        ("Card ", "4111 1111 "),
+        ("Pay ", "GB82 WEST"),
+        ("Note: ", "536228714 is his"),
+        ("It is ", "Blue Her"),
+        ("See ", "https://example.net/?d=bWFy"),
+        ("The password: ", "hunt"),
+        ('password = "', "three plain"),
+        ("連絡は", "li@exam"),
+        ("Write to ana.ruiz@example.org", ""),
+        ("4155552671 is her phone", ""),
+        ("We sold 540 units", ""),
+        ("The total is 784,904.53", ""),
+        ("It rose by 12% to $540", ""),
+        ("Web leads in Mar", ""),
+        ("There were 12.", ""),
+        ("| Web | 12 |\n", ""),
+        ("| Web | 12 |", ""),
+        ("", ""),
+    ],
+)
+def test_a_text_that_is_broken_off_loses_only_what_could_start_a_finding(kept, dropped):
+    assert stream.without_loose_end(kept + dropped, SETTINGS) == kept

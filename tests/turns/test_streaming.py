@@ -199,3 +199,15 @@ def test_unmasked_text_is_kept_encrypted_and_only_until_the_seal(cast, route):
         [],
         False,
     )
+
+
+@pytest.mark.parametrize("profile", [{}, {"gates": {"figures": "enforce"}}])
+@pytest.mark.parametrize("tail", ["ana.ruiz@exam", "4111 1111 1111 111"])
+def test_a_stopped_stream_neither_sends_nor_stores_the_start_of_a_value(cast, profile, tail):
+    host, gone = Host(cast, **profile), Host(cast)
+    host.send(f"Use {tail}")
+    gone.send(f"Use {tail}")
+    gone.vanish()
+    last = host.send(end="stopped")
+    assert (last["state"], last["answer"], host.shown, seal_abandoned_turns()) == ("complete", "Use ", "Use ", 1)
+    assert not Blob.objects.filter(text__contains=tail).exists()

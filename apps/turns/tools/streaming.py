@@ -11,7 +11,7 @@ from typing_extensions import TypedDict
 from apps.agents.authority import authority_named
 from apps.agents.profile import Profile
 from apps.checks.scene import Scene
-from apps.checks.stream import State, Window, advance
+from apps.checks.stream import State, Window, advance, without_loose_end
 from apps.core.faults import log_fault
 from apps.core.inputs import Text
 from apps.core.refusal import Refusal
@@ -147,7 +147,8 @@ def _ending(call: Call, given: Streaming, progress: _Progress) -> Finishing[Stre
     chunks = [_unwrapped(wrapped) for (wrapped,) in rows]
     whole, shown = "".join(chunk for chunk, _ in chunks) + given.chunk, "".join(text for _, text in chunks)
     backing = {name: getattr(given, name) for name in Backing.model_fields}
-    checking = check_answer(call, Answer.model_construct(answer=whole, **backing))
+    answer = _broken_off(whole, call.authority.profile) if given.end == "stopped" else whole
+    checking = check_answer(call, Answer.model_construct(answer=answer, **backing))
 
     def finish(turn: str) -> Done[Streamed]:
         journal.touch(turn)
@@ -159,6 +160,17 @@ def _ending(call: Call, given: Streaming, progress: _Progress) -> Finishing[Stre
         return done
 
     return Finishing(finish)
+
+
+def _broken_off(text: str, profile: Profile) -> str:
+    if profile.mode("outbound") not in ACTING:
+        return text
+    try:
+        return without_loose_end(text, with_settings(Scene(""), profile))
+    except Exception as error:
+        # The gate runs the same screens, and withholds the answer when one throws.
+        log_fault(error)
+        return text
 
 
 def _last(checked: Checked, shown: str | None, offset: int) -> Streamed:
