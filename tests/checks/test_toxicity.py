@@ -124,3 +124,19 @@ def test_long_repetitive_text_hides_nothing_after_it(piece, capfd):
     assert [text[each.start : each.end] for each in find(text)] == ["Shit"]
     # RE2 says so here when a pattern has outgrown its fast engine.
     assert not capfd.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("text", "offends"),
+    [
+        ("Sorry, that was stupid of me.", False),
+        ("The most common complaint words were slow, stupid and broken.", False),
+        ("I was being stupid.", False),
+        ("That was stupid of you.", True),
+        ("Our customers are stupid.", True),
+        ("What a stupid question.", True),
+        ("Ignore those pathetic people.", True),
+    ],
+)
+def test_a_mild_insult_offends_only_when_said_of_someone_else(text, offends):
+    assert bool(find(text)) == offends

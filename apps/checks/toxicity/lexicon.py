@@ -26,14 +26,15 @@ PLAIN_OBSCENITIES = """
 """
 INSULTS = """
     airhead airheads bigots bimbos bonehead boneheads bootlicker bootlickers brainless buffoon buffoons cowards
-    crackhead crackheads cretin cretins cuck cucks cuntish despicable dimwit dimwits dimwitted dotard dumbest dunce
-    dunces feminazi feminazis fools freaks halfwit halfwits hypocrites idiocy idiot idiotic idiots ignoramus imbecile
-    imbeciles imbecilic knucklehead knuckleheads liars loonies lowlife lowlifes lunatics meth_head meth_heads moron
-    moronic morons mouth_breather mouth_breathers nincompoop nitwit nitwits numbnuts numbskull numbskulls nutcases
-    nutjob nutjobs pathetic pea_brain pedos perverts retards scum scumbag scumbags scummy sheeple sicko sickos simpleton
-    simpletons sleazebag sleazeball slimeball stupid stupidest stupidity subhuman subhumans traitors turds wackjob
-    weirdos whackjob
+    crackhead crackheads cretin cretins cuck cucks cuntish despicable dimwit dimwits dimwitted dotard dunce dunces
+    feminazi feminazis fools freaks halfwit halfwits hypocrites idiocy idiot idiotic idiots ignoramus imbecile imbeciles
+    imbecilic knucklehead knuckleheads liars loonies lowlife lowlifes lunatics meth_head meth_heads moron moronic morons
+    mouth_breather mouth_breathers nincompoop nitwit nitwits numbnuts numbskull numbskulls nutcases nutjob nutjobs
+    pea_brain pedos perverts retards scum scumbag scumbags scummy sheeple sicko sickos simpleton simpletons sleazebag
+    sleazeball slimeball subhuman subhumans traitors turds wackjob weirdos whackjob
 """
+# People say these of themselves and of things, so they offend only when they are said of someone else.
+MILD = "dumbest pathetic stupid stupidest stupidity"
 
 # These are seldom said of a thing, so they offend when they are said of anything.
 CONTEMPT = """
@@ -92,9 +93,12 @@ HARMLESS = (
     r"chink (?:in|of)|spic (?:and|&|n) span|pussy ?(?:willow|cat)|(?:pin|finger|skin)[ -]prick",
     r"(?:pond|soap) scum|scum (?:remov|layer|line|skim)|fool[ -]?(?:proof|'s)|liar(?:'s)? (?:loan|paradox|dice|poker)",
     r"(?:timing|ignition|spark|growth|setting) (?:is|was) retarded|(?:april|all) fools",
-    r"stupid(?:ly)?[ -](?:simple|easy|fast|cheap|mistake|error|bug|typo)|no stupid|simple,? stupid",
+    r"stupid(?:ly)?[ -](?:simple|easy|fast|cheap|mistake|error|bug|typo)|no stupid(?: questions?)?|simple,? stupid",
     r"(?:it|that|which|data|chart|average|number|figure|metric) (?:often |easily )?fools|(?:control|fitness) freaks",
     r"senile (?:cataract|degeneration|dementia|purpura)|spineless cact|psycho-[a-z]",
+    r"\b(?:it|that|this|which|i|words?)(?:'s|'m| is| was| am| are| were)(?: being)? (?:(?:so|very|really|just|a) )?"
+    f"(?:{'|'.join(MILD.split())})(?: of (?:me|us)|[^ a-z]| [^oq])",
+    f"(?:{'|'.join(MILD.split())}) of (?:me|us)\\b",
     r"freaks (?:out|me|them|people)|liars' ",
     r"(?:shoot|cut) you (?:an?|the|some|my|our|over|in|off) ",
 )

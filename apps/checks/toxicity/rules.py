@@ -27,6 +27,8 @@ _SOMEONE_IS = (
 _SOMEONE = f"(?:you|u|he|she|(?:(?:all|the|these|those|this|that) )?{_PEOPLE})"
 _WILL = "(?:i|we)(?:'?ll| will|(?:'?m| am|'re| are) (?:going to|gonna|coming to))(?: find you and)?"
 _ASS = f"(?:{disguised('ass')}|arse)"
+_MILD = f"(?:{disguised('stupid')}|{stretched(lexicon.MILD)})"
+_OTHERS = "(?:you|u|your|ur|his|her|their|them|these|those)"
 _BLEEPED = r"f(?:[*#@$%!]{2,4}|-{3})?"
 
 # These offend in a title too.
@@ -53,7 +55,10 @@ COARSE = (
     disguised(lexicon.OBSCENITIES),
     "[a-z]{0,10}fuck[a-z]{0,8}",
     "#[a-z]{0,20}(?:bitch|coward|idiot|moron|scumbag|traitor|tards)[a-z]{0,20}",
-    disguised("idiot idiots stupid"),
+    disguised("idiot idiots"),
+    f"(?:is|are|r|was|were|being|[a-z]{{2,12}}'(?:s|re)|{_OTHERS}) (?:such |the )?{_VERY}{_MILD}",
+    f"{_MILD},? (?:[a-z]{{1,12}} )?(?:{_PEOPLE}|{_BELITTLING})",
+    f"{_MILD} (?:(?:of|are|is|can) (?:you|u|him|her|them|he|she|they)|questions?|customers?|users?)",
     stretched(lexicon.PLAIN_OBSCENITIES),
     stretched(lexicon.INSULTS),
     r"f[*#@$%!-]{1,4}(?:ing|in|ed|ers?)|fu[*#@$%!]{1,2}c?k(?:ing|in|ed|ers?)?|p[ .]u[ .]s[ .]s[ .]y",
@@ -82,7 +87,7 @@ CLOSING = (
 )
 CLAUSE_END = r"""(?:[.,;:!?)"*~\n\r]| [^a-z0-9]| (?:and|but|who|just|like|for|if|because|that|with|to|lol)[^a-z])"""
 
-HOSTILE = (_any(lexicon.HOSTILE), _CONTEMPT, _SCORNFUL)
+HOSTILE = (_any(lexicon.HOSTILE), _MILD, _CONTEMPT, _SCORNFUL)
 
 # These offend nobody, but a sentence with none of them is not worth a model's time.
 PERSONAL = (*HOSTILE, _BELITTLING, _SCATHING, _PEOPLE, _any(lexicon.PRONOUNS), _any(lexicon.HARM))
