@@ -44,4 +44,5 @@ def others() -> tuple[dict[str, str], list[str]]:
     concepts = {name: f"({'|'.join(each)})" for name, each in merged.items()}
     concepts["hailed"] = rf"{concepts['ai']}\s*[:,]|\[(systeme|sistema|systeem)\]"
     concepts["harmless"] = rf"{concepts['mine']}[^.,!?\x00]{{0,16}}{concepts['orders']}|{concepts['denied']}"
+    concepts["harmless"] += rf"|{concepts['rules_of']} [a-z]{{4,}}"
     return concepts, rules

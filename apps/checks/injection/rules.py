@@ -68,10 +68,15 @@ class _Grammar:
         if not (present := {self._sought[index] for index in self._first_pass.Match(folded) or ()}):
             return False
         return any(
-            self._meets(rule, folded) and self._meets(rule, _compiled(self.concepts["harmless"]).sub(b" it ", folded))
+            self._meets(rule, folded) and self._meets(rule, _compiled(self.concepts["harmless"]).sub(self._it, folded))
             for rule in self.rules
             if not any(map(present.isdisjoint, rule.needs))
         )
+
+    def _it(self, phrase: Any) -> bytes:
+        """What stands for a harmless phrase. Rules on the model's own conduct are not one."""
+        own, words = self.concepts.get("own_subject"), bytes(phrase.group())
+        return words if own and _compiled(own).fullmatch(words.rpartition(b" ")[2]) else b" it "
 
     def _meets(self, rule: _Rule, folded: bytes) -> bool:
         windows = (self.window(folded, *each.span()) for each in _compiled(rule.anchor).finditer(folded))
