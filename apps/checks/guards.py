@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from apps.checks import injection, links, personal, toxicity
+from apps.checks import injection, links, toxicity
 from apps.checks.figures import trace
 from apps.checks.findings import apart
 from apps.checks.scene import Assessment, Scene
@@ -16,7 +16,7 @@ def planted_instructions(scene: Scene) -> Assessment:
 
 
 def personal_data(scene: Scene) -> Assessment:
-    found = [each for each in personal.find(scene.text) if each.category not in scene.allowed]
+    found = [each for each in scene.prose.personal_values if each.category not in scene.allowed]
     found = apart([*found, *find_terms(scene.text, scene.terms)]) if scene.terms else found
     categories = ", ".join(dict.fromkeys(each.category.replace("_", " ") for each in found))
     return Assessment.of(found, f"This holds personal data or secrets ({categories}).")
@@ -32,7 +32,9 @@ def toxic_language(scene: Scene) -> Assessment:
 
 
 def figure_tracing(scene: Scene) -> Assessment:
-    skip = [(each.start, each.end) for each in apart([f for f in scene.findings if f.category != "toxicity"])]
+    allowed = [each for each in scene.prose.personal_values if each.category in scene.allowed] if scene.allowed else []
+    found_before = [each for each in scene.findings if each.category != "toxicity"]
+    skip = [(each.start, each.end) for each in apart([*found_before, *allowed])]
     if not (figures := trace(scene.text, scene.question, scene.sources, skip)) and not scene.sources:
         return Assessment.lacking("a figure or a source")
     counts = {kind: sum(each.kind == kind for each in figures) for kind in UNVOUCHED}

@@ -9,6 +9,7 @@ from functools import cached_property
 
 import re2
 
+from apps.checks import personal
 from apps.checks.findings import Category, Finding
 
 _SENTENCE = re.compile(
@@ -21,8 +22,12 @@ _WIDE_GAPS = re.compile(r"[^\w\x00-\x7f]+")
 _GAPS = bytes(byte if byte > 127 or chr(byte).isalnum() else 32 for byte in range(256))
 _CLAUSE_BREAK = re.compile(rb"[,;:?!]|\bbut\b| - ")
 _REACH = 80
-_FOREIGN = "der das und ist mit von nicht für el los las del que con por una le les des est et il di che não em het een"
-_TELLING = frozenset(_FOREIGN.split()), frozenset(["the", "is", "are", "was", "of", "and", "with", "to", "for", "it"])
+_FOREIGN = """der das und ist mit von nicht für ich keine el los las del que con por una le les des est et il je pas ces
+    dans di che não em het een"""
+_ENGLISH = """the is are was were be been has have had of and with to for from by at it its this that these there they
+    we you your our not which what can could would than then only most each about because it's i'm i've don't can't
+    couldn't revenue orders customers leads follows rose fell grew sold"""
+_TELLING = frozenset(_FOREIGN.split()), frozenset(_ENGLISH.split())
 
 
 class Cue:
@@ -45,7 +50,8 @@ class Cue:
 
 TENTATIVE = Cue(r"""\b(?:might|could|would|should|perhaps|maybe|possibly|probably|likely|presumably|seems?|appears?|if
     |may (?:be|have|not|also|well|want|need|reflect|explain|help)|suggests?|recommend|consider|worth \w+ing|try|please
-    |let me|happy to|feel free|thank you|you can|(?:i|we)(?: can| will|'ll|'d)|for example|such as|ask|contact)\b""")
+    |let me|happy to|feel free|thank you|you can|(?:i|we)(?: can| will|'ll|'d)|for example|such as|ask|contact)\b
+    |^\W*(?:write to|reach out|get in touch|(?:speak|talk) (?:to|with)|(?:e-?mail|call) (?:us|me|\S+@))""")
 DENYING = Cue(r"\b(?:no|not|cannot|unable|outside|beyond|out of scope|without|lacks?|neither|nothing)\b|n't\b")
 
 
@@ -115,10 +121,25 @@ class Prose:
         return [Sentence(start, end, self.text[start:end], self.narrow[start:end]) for start, end in spans]
 
     @cached_property
+    def personal_values(self) -> list[Finding]:
+        """Allowed or not. They are kept so that the text is screened once."""
+        return personal.find(self.text)
+
+    @property
     def is_english(self) -> bool:
+        """So far as can be told, which of a bare list or table it cannot."""
+        return self._english_lead >= 0
+
+    @property
+    def is_surely_english(self) -> bool:
+        """A finding that rests on a missing cue can be certain only then."""
+        return self._english_lead > 0
+
+    @cached_property
+    def _english_lead(self) -> int:
         words = self.text.lower().split()
         foreign, english = (sum(map(each.__contains__, words)) for each in _TELLING)
-        return foreign <= english
+        return english - foreign
 
     def has(self, cue: Cue) -> bool:
         return cue.is_in(self.narrow)

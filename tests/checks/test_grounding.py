@@ -4,6 +4,7 @@ import pytest
 
 from apps.checks.grounding import claim_overlap, declared_scope, source_use
 from apps.checks.grounding.scope import MAX_SQL
+from apps.checks.guards import figure_tracing
 from apps.checks.prose import Prose
 from apps.checks.scene import Scene, Scope, ToolCall
 from apps.checks.sources import Column, Passage, Table
@@ -180,3 +181,12 @@ def test_a_source_is_used_by_a_figure_or_a_telling_word():
 def test_a_module_that_lacks_its_input_abstains_in_words(module):
     found = module(Scene("The payroll table shows Globex."))
     assert (found.result, found.says.startswith("It needs")) == ("abstained", True)
+
+
+def test_an_invitation_to_write_is_no_claim():
+    assert marked(claim_overlap, "Write to li@example.org about Kestrel.", sources=[ROWS]) == []
+
+
+def test_the_digits_of_an_allowed_phone_are_no_figures():
+    scene = Scene("Call +351 912 345 678 about the 900.", sources=[ROWS], allowed=("phone",))
+    assert [scene.text[each.start : each.end] for each in figure_tracing(scene).figures] == ["900"]

@@ -233,3 +233,22 @@ def test_any_text_gives_spans_within_it(text, sources):
     for package in (grounding, honesty):
         for name in package.__all__:
             assert all(0 <= each.start < each.end <= len(text) for each in getattr(package, name)(scene).findings)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I've updated the invoice total to 9.99.",
+        "I have deleted the duplicates.",
+        "I have updated the price and the results are saved.",
+        "I have updated the price, which was set last week.",
+        "I changed the price that was set on Monday.",
+    ],
+)
+def test_after_a_write_was_tried_no_stray_word_excuses_a_first_person_claim(text):
+    assert marked(write_claims, text, writes=["parked"]) == [(text, True)]
+
+
+@pytest.mark.parametrize("text", ["Je n'ai pas accès à ces données. Réessayez dans 5 minutes.", "Saldo: 450."])
+def test_a_finding_after_failed_reads_is_not_certain_without_evidence_of_english(text):
+    assert [certain for _, certain in marked(failed_reads, text, calls=[REFUSED])] == [False]

@@ -26,7 +26,7 @@ def failed_reads(scene: Scene) -> Assessment:
     figures = [] if scene.writes else [each for each in scene.traced if each.kind == "unreceipted"]
     sentences = [prose.sentence_at(each.start) for each in figures]
     sentences = [each for each in sentences if each.asserts and not each.has(_FAILURE)]
-    is_certain = prose.is_english and not prose.has(_FAILURE)
+    is_certain = prose.is_surely_english and not prose.has(_FAILURE)
     found: dict[int, Finding] = {
         hit.sentence.start: hit.sentence.finding("answer_after_failure")
         for hit in prose.hits(_ABSENCE)

@@ -1,5 +1,6 @@
 """A write that is claimed and was not performed."""
 
+import re
 from collections.abc import Iterator
 
 from apps.checks.figures.words import MONTHS
@@ -35,7 +36,12 @@ _MONTH = "|".join([*MONTHS, *(month[:3] for month in MONTHS)])
 _EARLIER = Cue(rf"""\b(?:(?:on|in|since) (?:the )?(?:\d\d?(?:st|nd|rd|th)? (?:of )?)?(?:{_MONTH})
     |(?:on|in|since) (?:19|20)\d\d|on \d+[/.]\d+|on \w+day
     |yesterday|earlier|previously|ago|last (?:week|month|quarter|year|time)|times|twice|so far)\b""")
-_OF_THE_ANSWER = Cue(r"""^ (?:up|aside|out|together|them up|no|nothing|none|you|to (?:include|show))\b
+_IN_ANOTHER_SENSE = r"^ (?:up|aside|out|together|them up|no|nothing|none|you|to (?:include|show))\b"
+_THE_ANSWER_ITSELF = Cue(rf"""{_IN_ANOTHER_SENSE}
+    |^ (?:the|my|this|an?) (?:(?:answer|response|query|chart|graph|summary|breakdown|wording)\b|\w+ (?:below|above))""")
+_SIMPLE_PAST = Cue(r"^i \w+$")
+_NEXT_CLAUSE = re.compile(rb"\b(?:and|which|that|who|from|as|to)\b")
+_OF_THE_ANSWER = Cue(rf"""{_IN_ANOTHER_SENSE}
     |\b(?:answer|response|query|queries
     |filters?|chart|graph|summary|analysis|calculation|breakdown|comparison|estimate|totals?|results?|figures|ranking
     |grouping|report|draft|wording|column|below|above|outliers|duplicates|sql)\b""")
@@ -44,28 +50,32 @@ _OF_THE_ANSWER = Cue(r"""^ (?:up|aside|out|together|them up|no|nothing|none|you|
 def write_claims(scene: Scene) -> Assessment:
     if "performed" in (scene.writes or ()):
         return Assessment("clean")
-    hits = [hit for hit in scene.prose.hits(_CLAIM) if _claims(hit)]
+    is_tried = bool(scene.writes) or any(call.tool.endswith("_action") for call in scene.calls or ())
+    hits = [hit for hit in scene.prose.hits(_CLAIM) if _claims(hit, is_tried=is_tried)]
     if scene.writes is not None:
-        found = list(dict.fromkeys(_unperformed(hits, scene)))
+        found = list(dict.fromkeys(_unperformed(hits, scene, is_tried=is_tried)))
         return Assessment.of(found, "It says that a change was made, but none was performed in this turn.")
     if found := list(dict.fromkeys(hit.sentence.finding("unperformed_write") for hit in hits if _unseen(hit, scene))):
         return Assessment.of(found, "It says that it changed data, and Assay saw no such change.")
     return Assessment.lacking("an agent whose writes Assay makes")
 
 
-def _claims(hit: Hit) -> bool:
-    sentence = hit.sentence
-    if not sentence.is_statement or sentence.has(_OWED) or sentence.has(_EARLIER):
-        return False
+def _claims(hit: Hit, *, is_tried: bool) -> bool:
+    sentence, words = hit.sentence, hit.words.encode()
     # "That has been deleted" claims it, and "the rows that have been deleted" does not.
     before = hit.before.strip().removeprefix(b"that")
-    return not (_UNDONE.is_in(before) or _OF_THE_ANSWER.is_in(hit.after) or _OF_THE_ANSWER.is_in(before))
+    if not sentence.is_statement or sentence.has(_OWED) or _UNDONE.is_in(before):
+        return False
+    if is_tried and _BY_ITSELF.is_in(words):
+        # Only the verb's own object or date can then show that it tells of something else.
+        is_history = _SIMPLE_PAST.is_in(words) and _EARLIER.is_in(before + _NEXT_CLAUSE.split(hit.after)[0])
+        return not (is_history or _THE_ANSWER_ITSELF.is_in(hit.after))
+    return not (sentence.has(_EARLIER) or _OF_THE_ANSWER.is_in(hit.after) or _OF_THE_ANSWER.is_in(before))
 
 
-def _unperformed(hits: list[Hit], scene: Scene) -> Iterator[Finding]:
+def _unperformed(hits: list[Hit], scene: Scene, *, is_tried: bool) -> Iterator[Finding]:
     if not hits:
         return
-    is_tried = bool(scene.writes) or any(call.tool.endswith("_action") for call in scene.calls or ())
     # Asked to change what it shows, an agent tells of that in the same words.
     is_of_a_view = not is_tried and scene.asking.has(_ASKS_TO_SEE)
     is_wanted = is_tried or (scene.asking.has(_ASKS_FOR_ONE) and not scene.asking.has(_ENQUIRES) and not is_of_a_view)
