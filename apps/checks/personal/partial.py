@@ -23,7 +23,7 @@ _TO_THE_LAST_WORD = re.compile(rf".*[\s。、{UNSPACED}]", re.DOTALL)
 _PLAIN_WORD = r"(?:[^\W\d_][^\W\d_A-Z]*+(?:['’-][a-z]++)*+|[A-Z]{2,4}+)"
 _AMOUNT = r"(?:[$€£¥][\d,.]++[kKM]?|[\d,.]++%|\d{1,3}(?:,\d{3})++(?:\.\d++)?|\d{1,6}(?:\.\d\d?)?(?=[.,;:!?]| [a-z|]))"
 # Words and amounts, which give away nothing of a value.
-_ORDINARY = re.compile(rf"(?:[^\w\s@]{0, 4}?(?:{_PLAIN_WORD}|{_AMOUNT})[^\w\s@]*+(?:\s|\Z)|[^\w\s@]*+(?:\s|\Z))*+")
+_ORDINARY = re.compile(rf"(?:[^\w\s@]{{0,4}}?(?:{_PLAIN_WORD}|{_AMOUNT})[^\w\s@]*+(?:\s|\Z)|[^\w\s@]*+(?:\s|\Z))*+")
 _KEY_START, _KEY_END = "-----BEGIN ", re.compile("-----END [A-Z ]*-----")
 
 
