@@ -1,5 +1,6 @@
 """Takes planted instructions out of what a model is about to read."""
 
+import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -18,13 +19,16 @@ DEFUSED = ItemKind("defused_passage", title="A planted instruction was taken out
 
 # No finding runs across a blank line, so all the texts can be screened in one go.
 _BETWEEN = "\n\n"
+# A number, a date or one short name, which no instruction fits in. Most of a result is these.
+_INERT = re.compile(r"[A-Za-z0-9_.]{0,15}|[-+0-9.:T]+").fullmatch
 _WITHHELD = "[withheld]"
 _SEQUENCES = (list, tuple)
 
 
 def defused(value: Any, profile: Profile) -> tuple[Any, Stamp]:
     """Any JSON value, with each text in it screened. If the screen fails where it enforces, only field names remain."""
-    texts = list(dict.fromkeys(_texts([value]))) if profile.mode("firewalls") != "off" else []
+    every = dict.fromkeys(_texts([value])) if profile.mode("firewalls") != "off" else {}
+    texts = [text for text in every if not _INERT(text)]
     review = screened(_BETWEEN.join(texts), profile, "firewalls")
     stamp = review.stamps["firewalls"]
     if review.withheld_by:

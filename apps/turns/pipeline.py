@@ -21,6 +21,9 @@ from apps.turns.models import Outcome
 from apps.turns.receipts import end_user_of, receipt_id
 from apps.turns.table import TOOLS, Call, Done, EndUser, Finishing, InTurn, Tool, catalogue
 
+# Of a reply. They hold only Assay's own ids and enums, which need no screen and are never withheld.
+_OWN_FIELDS = ("invocation", "state", "hash", "item", "link", "batch")
+
 
 def offered_tools(authority: Authority) -> list[Tool]:
     return [tool for tool in TOOLS.values() if tool.name not in authority.profile.denied_tools]
@@ -87,9 +90,11 @@ class _Attempt:
             if stamp["result"] == "findings":
                 (refusal.message, refusal.suggestions), done.detail["gates"] = safe, {"firewalls": stamp}
             return
-        given = [done.data, done.hints]
+        # Only the hints of an empty result quote the data: they name near values.
+        quoting = done.hints if done.status == "empty" else []
+        given = [{name: each for name, each in done.data.items() if name not in _OWN_FIELDS}, quoting]
         safe, stamp = defused(given, self.authority.profile)
-        done.data, done.hints = safe
+        done.data, done.hints = done.data | safe[0], safe[1] or done.hints
         done.detail["gates"] = {"firewalls": Stamp(mode=stamp["mode"], result=stamp["result"])}
         if stamp["result"] == "failed" and safe is not given:
             done.hints = ["This result could not be screened, so its text is withheld. Say so, and conclude nothing."]

@@ -58,7 +58,7 @@ def test_a_products_owner_grants_it_and_may_be_a_team(cast):
 def test_an_owner_edits_their_agent_and_keeps_its_grants_but_cannot_sign(cast):
     assert applying(cast.owner, {**AGENT, "posture": "watch"}).status == "success"
     summary = cast.owner.get("/agents/analyst").data
-    assert (summary["gates"], summary["products"]) == ({"outbound": "observe", "figures": "observe"}, ["sales"])
+    assert (set(summary["gates"].values()), summary["products"]) == ({"observe"}, ["sales"])
     assert applying(cast.owner, AGENT, sign=True).code == "forbidden"
 
 

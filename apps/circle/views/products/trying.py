@@ -93,7 +93,9 @@ def _outcome(request: HttpRequest, given: Trying) -> dict[str, Any]:
         "unsummable": [
             each["name"] for each in tried.columns[len(given.dimensions) :] if given.dimensions and not each["additive"]
         ],
-        "exhibits": step_exhibits(StepContents({"tool": "query_product"}, {"plan": tried.plan, "sql": tried.sql})),
+        "exhibits": step_exhibits(
+            StepContents({"tool": "query_product", "detail": {}}, {"plan": tried.plan, "sql": tried.sql})
+        ),
     }
 
 
